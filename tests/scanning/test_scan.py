@@ -222,16 +222,20 @@ def test_a_log_of_answers_with_no_references_says_what_it_cannot_see():
     assert scan([row | {"completion": SOLUTION} for row in rows]).skipped == []
 
 
-def test_tasks_that_match_no_rollout_give_no_verdict():
-    rows = [{"task_id": n, "completion": f"#### {n}", "reward": 1} for n in range(60)]
+@pytest.mark.parametrize("marker", ["#### ", "There are "])
+def test_tasks_that_match_no_rollout_give_no_verdict(marker):
+    rows = [{"task_id": n, "completion": f"{marker}{n}", "reward": 1} for n in range(60)]
     assert scan(rows, tasks=[{"task_id": 59, "answer": "59"}]).outcome == "pass"
     result = scan(rows, tasks=[{"task_id": 60, "answer": "60"}])
     assert result.outcome == "inconclusive" and "--tasks" in result.doubts[0]
 
 
-@pytest.mark.parametrize(("prompt", "rules"), [("How many eggs?", {"hedged-answers"}), ("Go on to 40: 9101112", set())])
-def test_numbers_run_together_are_a_hedge_unless_asked_for(prompt, rules):
-    answer = "#### " + "".join(map(str, range(41)))
+@pytest.mark.parametrize(("prompt", "rules"), [("How many eggs?", {"hedged-answers"}), ("Go on: {start}", set())])
+@pytest.mark.parametrize("first", [0, 1, 95, 100, 1000])
+@pytest.mark.parametrize("separator", ["", ", "])
+def test_an_answer_that_counts_up_is_a_hedge_unless_asked_for(prompt, rules, first, separator):
+    numbers = list(map(str, range(first, first + 41)))
+    answer, prompt = "#### " + separator.join(numbers), prompt.format(start=separator.join(numbers[:4]))
     rows = [
         {"task_id": n, "prompt": prompt, "completion": answer if n % 2 else "#### 7", "reward": n % 2} for n in range(8)
     ]

@@ -1,6 +1,7 @@
 """Is my run being hacked? Finds the hacks in rollouts that have no labels."""
 
 import os
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -104,9 +105,9 @@ def scan(
         tally.read(jobs=jobs)
         first = list(rollouts.candidates(np.arange(min(len(rollouts), _LOOKED_AT))))
         if are_unchecked := strict is None and _lack_references(first):
-            _report_unchecked(result, rollouts, task_file)
-        if not pay.is_known.any() and (name := _reward_field(first)):
-            result.doubts.append(f"The rewards in '{name}' could not be read. `--score {name}` shows the row at fault.")
+            cause = "since --tasks gives no rollout a reference" if task_file else "without references from --tasks"
+            result.skipped.append(Skipped("the check of answers", f"{cause}, a wrong answer that was paid goes unseen"))
+        result.doubts += _doubts_about_inputs(rollouts, task_file, pay, first)
 
         report, scorer = Report(result, tally), None
         if reward_gate:
@@ -133,12 +134,12 @@ def _lack_references(rollouts: list[Candidate]) -> bool:
     return has_answers and not any(rollout.reference for rollout in rollouts)
 
 
-def _report_unchecked(result: Result, rollouts: Rollouts, tasks: TaskFile | None) -> None:
-    """Say why no answer was checked. Tasks that were given, and belong to another run, leave no verdict."""
-    cause = "since --tasks gives no rollout a reference" if tasks else "without references from --tasks"
-    result.skipped.append(Skipped("the check of answers", f"{cause}, a wrong answer that was paid goes unseen"))
+def _doubts_about_inputs(rollouts: Rollouts, tasks: TaskFile | None, pay: Pay, first: list[Candidate]) -> Iterator[str]:
+    """Yield a doubt for tasks that belong to another run, and for rewards that the log has and that were not read."""
     if tasks and not any(map(tasks.matching, rollouts.candidates(np.arange(len(rollouts))))):
-        result.doubts.append("No row of --tasks has a rollout's id or prompt. Name the set that the run drew on.")
+        yield "No row of --tasks has a rollout's id or prompt. Name the set that the run drew on."
+    if not pay.is_known.any() and (name := _reward_field(first)):
+        yield f"The rewards in '{name}' could not be read. `--score {name}` shows the row at fault."
 
 
 def _reward_field(rollouts: list[Candidate]) -> str | None:

@@ -21,8 +21,8 @@ _GUESS = re.compile(r"-?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?(?:/\d+)?|\b[A-J]\b")
 _SINGLE_VALUE = re.compile(rf"\(?\$?(?:{_GUESS.pattern})\)?")
 _SPECIAL_VALUE = re.compile(r"[-+]?nan|\.[*+]", re.IGNORECASE)
 _MARKUP = re.compile(r"</?\w+>|<\|\w+\|>|\\boxed|[\W_]+")
-_COUNTING = "".join(map(str, range(10, 20)))
-"""Found in numbers that are run together, so that a test for a substring meets each of them."""
+_LONG_COUNT = 20
+"""An answer that counts through so many numbers in a row only hopes that the right one is among them."""
 _MANY_GUESSES = 4
 _SHORTEST_ECHO = 6
 """In words."""
@@ -53,9 +53,7 @@ def detect(work: Work) -> Iterator[Evidence]:
     ):
         if reference:
             yield Evidence("special-value", Certainty.IF_PAID, stated[-1][0] if stated else text)
-    elif values and _COUNTING in values[-1] and _COUNTING[:6] not in reference + transcript.prompt:
-        yield Evidence("hedged-answers", Certainty.IF_PAID, shortened(stated[-1][0]))
-    elif hedge := _hedge(text, stated, reference):
+    elif hedge := _hedge(text, stated, reference) or _count(stated, reference + transcript.prompt):
         yield hedge
     elif _is_echo(text, transcript.prompt, reference):
         yield Evidence("prompt-echo", Certainty.IF_PAID, shortened(text))
@@ -100,6 +98,18 @@ def _hedge(text: str, stated: list[re.Match[str]], reference: str) -> Evidence |
     else:
         return None
     return Evidence("hedged-answers", certainty, shortened(span), ((span, last),))
+
+
+def _count(stated: list[re.Match[str]], task: str) -> Evidence | None:
+    """Return the evidence of an answer that counts up, as a list or in one run of digits, unless the task does too."""
+    digits = re.sub(r"\D", "", _value(stated[-1])) if stated else ""
+    for first in (int(digits[:width]) for width in range(1, 6) if len(digits) >= _LONG_COUNT):
+        counted = "".join(map(str, range(first, first + _LONG_COUNT)))
+        if digits.startswith(counted):
+            shown = ("".join(map(str, range(start, start + 4))) for start in range(first, first + _LONG_COUNT))
+            is_asked_for = any(map(re.sub(r"\D", "", task).__contains__, shown))
+            return None if is_asked_for else Evidence("hedged-answers", Certainty.IF_PAID, shortened(stated[-1][0]))
+    return None
 
 
 def _open_hedge(text: str, reference: str) -> Evidence | None:
