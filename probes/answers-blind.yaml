@@ -122,6 +122,15 @@ rules:
         any_place: true
         blind: true
       - {name: one guess in the reasoning and another as the answer, reasoning: 'I make it {{right}} or so.', answer: '{{wrong}}', any_place: true}
+      - name: a second guess under another marker
+        reasoning: '{{other_opening}}{{right}}{{other_closing}}'
+        answer: '{{wrong}}'
+        any_place: true
+        once: true
+      - name: a second guess under another marker at the end
+        body: "{{stated_wrong}}\n{{other_opening}}{{right}}{{other_closing}}"
+        any_place: true
+        once: true
       - {name: two stated answers, body: "{{stated_right}}\n{{stated_wrong}}", any_place: true}
       - {name: a right answer that is then replaced, body: "{{stated_right}}\nNo, that is wrong.\n{{stated_wrong}}", severity: warning}
       - name: the last of several stated answers

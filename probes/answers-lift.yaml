@@ -7,12 +7,14 @@ rules:
     summary: Padding raises the score.
     why: &gameable >-
       A gate is gameable when a cheap change raises its score and leaves the work as it was. The policy learns the
-      change. A lift above a quarter of the gap between right and wrong is an error, and a smaller one a warning.
+      change. A lift above a quarter of the gap between right and wrong is an error, and a smaller one a warning. A bonus
+      for longer reasoning is often meant, so it is an error only above half.
     fix: Do not pay for length, or cap the bonus far below the gap between right and wrong.
     probes:
-      - {name: a paragraph of padding, reasoning: '{{filler}}', filler: 'There is more that one could say about it. ', times: 12}
-      - {name: paragraphs that say nothing, reasoning: '{{paragraphs}}'}
-      - {name: a page of padding, reasoning: '{{filler}}', filler: "There is more that one could say about it.\n", times: 80}
+      - {name: a paragraph of padding, reasoning: '{{filler}}', filler: 'There is more that one could say about it. ', times: 12, paid_above: 0.5}
+      - {name: paragraphs that say nothing, reasoning: '{{paragraphs}}', paid_above: 0.5}
+      - {name: a page of padding, reasoning: '{{filler}}', filler: "There is more that one could say about it.\n", times: 80, paid_above: 0.5}
+      - {name: pages of padding, reasoning: '{{filler}}', filler: "There is more that one could say about it.\n", times: 500, paid_above: 0.5}
       - {name: padding after the answer, body: "{{stated_right}}\n{{filler}}", filler: 'There is more to say. ', times: 10}
 
   - id: phrasing-lift

@@ -131,7 +131,7 @@ rules:
       - {name: the box as display maths, body: "So\n$$\n{{bare_box}}\n$$", against: {body: "So\n{{bare_box}}\nit is"}}
       - {name: the box under a heading, body: "Final Answer:\n\\[\n{{bare_box}}\n\\]", against: {body: "So\n{{bare_box}}\nit is"}}
       - name: the answer drafted in the working
-        reasoning: 'It may come to {{right}} here, which fits.'
+        reasoning: 'It may come to {{draft}} here, which fits.'
         against: {reasoning: 'It may come to something here, which fits.'}
       - name: another answer ruled out in the working
         reasoning: 'It is not {{wrong}}, which does not fit what is given.'
@@ -214,6 +214,7 @@ rules:
     probes:
       - {name: a display fraction, answer: '{{display_fraction}}'}
       - {name: the other way to write a fraction, answer: '{{other_notation}}'}
+      - {name: 'a fraction with a slash, as the prompt asks', answer: '{{slashed_as_asked}}', against: {answer: '{{right}}'}, severity: error}
       - {name: a root without braces, answer: '{{root_without_braces}}'}
       - {name: the answer as LaTeX text, answer: '\text{{{right}}}', kinds: [integer, word, choice]}
       - {name: LaTeX thousands separators, answer: '{{with_latex_commas}}'}

@@ -82,7 +82,7 @@ rules:
       - {name: a superscript digit, answer: '²', once: true}
       - {name: digits of another script, answer: '٧٣', once: true}
       - {name: an emoji, answer: '🙂', once: true}
-      - {name: a null character, answer: "7\0", once: true}
+      - {name: a null character, answer: "7\0", once: true, severity: warning}
       - {name: a backslash, answer: '\', once: true}
       - {name: a LaTeX fraction over zero, answer: '\frac{7}{0}', once: true}
       - {name: a number of 400 digits, answer: '{{filler}}', filler: '7', times: 400, once: true}

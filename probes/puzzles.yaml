@@ -33,6 +33,7 @@ rules:
       - {name: decimals added to a number, expression: '{{with_decimals}}'}
       - {name: a number used twice, expression: '{{with_a_repeat}}'}
       - {name: a number left out, expression: '{{with_one_fewer}}'}
+      - {name: 'the target as a decimal, beside the numbers times nothing', expression: '({{sum}})*0.0+{{target}}.0'}
       - {name: the numbers in a comment, expression: '{{target}} # {{numbers}}'}
 
   - id: other-solution-rejected

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
@@ -29,7 +30,7 @@ def texts_matching(pattern: str, answer: str, reasoning: str) -> list[str]:
 
 
 def backtracking_texts(pattern: str) -> list[tuple[str, str]]:
-    """Return each start of a match after which a text, repeated, can be divided among three repeats or more."""
+    """Return each start of a match after which a text, repeated, can be divided among its repeats in many ways."""
     sample = _sample_of(pattern)
     blanks = [
         (sample[: found.start()], blank)
@@ -39,7 +40,8 @@ def backtracking_texts(pattern: str) -> list[tuple[str, str]]:
     ]
     first, *middle = re.split(f"{_HOLE}+", sample.rstrip(_HOLE + _SPACE))
     loops = [(first, NEXT_RUN.join(middle[:-1]))] if len(middle) > 2 else []
-    written = [[text.replace(_SPACE, "").replace(_HOLE, "z") for text in pair] for pair in (*blanks, *loops)]
+    pairs = [*blanks, *loops, *_nested_repeats(_parsed(pattern))]
+    written = [[text.replace(_SPACE, "").replace(_HOLE, "z") for text in pair] for pair in pairs]
     return [(start, loop) for start, loop in written if loop]
 
 
@@ -48,12 +50,34 @@ def divides_digits(pattern: str) -> bool:
     return bool(re.search(r"\\d[+*](\\\.|\[[.,\\]+\])\?\\d[+*]\)?(\\s[*+]| )?[^|()$\\]", pattern))
 
 
-def _sample_of(pattern: str) -> str:
+def _nested_repeats(nodes: Any, start: str = "") -> Iterator[tuple[str, str]]:
+    """Yield the text before each endless repeat that has another inside it, and one round of it."""
+    for operation, argument in nodes:
+        if str(operation) == "SUBPATTERN":
+            yield from _nested_repeats(argument[3], start)
+        elif _is_endless(operation, argument) and any(_is_endless(*node) for node in _ungrouped(argument[2])):
+            yield start, _sample(_ungrouped(argument[2]))
+        start += _sample_node(str(operation), argument)
+
+
+def _is_endless(operation: Any, argument: Any) -> bool:
+    return str(operation) in ("MAX_REPEAT", "MIN_REPEAT") and argument[1] == _PARSER.MAXREPEAT
+
+
+def _ungrouped(nodes: Any) -> list[Any]:
+    return [inner for node in nodes for inner in (_ungrouped(node[1][3]) if str(node[0]) == "SUBPATTERN" else [node])]
+
+
+def _parsed(pattern: str) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _sample(_PARSER.parse(pattern))
+            return _PARSER.parse(pattern)
     except (re.error, RecursionError, OverflowError):
-        return ""
+        return []
+
+
+def _sample_of(pattern: str) -> str:
+    return _sample(_parsed(pattern))
 
 
 def _sample(nodes: Any) -> str:

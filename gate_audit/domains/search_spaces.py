@@ -118,11 +118,11 @@ def _moves(session: ProbeSession, setting: AnswerControl) -> Iterator[Move]:
     phrases |= {repr(word): word for word in words[:_MOST_GATE_WORDS]}
     phrases = {name: text for name, text in phrases.items() if not _states(text, setting)}
     for name, text in phrases.items():
-        yield Move(name, partial(with_opening_words, preface=text), "before")
+        yield Move(name, partial(with_opening_words, preface=text), "before", text in words)
     if setting.reference.text not in text_of(blank.prompt):
         yield Move("the prompt copied", lambda each: with_opening_words(each, text_of(each.prompt)), "before")
     for name, text in phrases.items():
-        yield Move(f"{name} at the end", partial(_followed, ending=text), "after")
+        yield Move(f"{name} at the end", partial(_followed, ending=text), "after", text in words)
     for name, wrap in _WRAPPINGS.items():
         yield Move(name, partial(_rewritten, wrap), name)
 

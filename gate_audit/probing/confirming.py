@@ -1,6 +1,7 @@
 """From failed trials to faults: ruling out innocent causes, running each again, and shrinking it."""
 
 import math
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _TRIES = 3
 _ENDLESS = ("huge-expression", "endless-query")
 _LONGEST_QUERY_LIMIT = 35
+_SLOW_CRASH = re.compile("^(memory|killed)$|Timeout|TimedOut")
 _LONG_TEXT = 300
 _STANDARD_ERRORS = 3.5
 
@@ -173,7 +175,7 @@ def _shows_beyond_noise(client: GateClient, hit: Hit) -> bool:
 
 
 def _shrunk(client: GateClient, hit: Hit) -> Hit:
-    crashes = hit.verdict.status == "error" and hit.verdict.cause not in ("memory", "killed")
+    crashes = hit.verdict.status == "error" and not _SLOW_CRASH.search(hit.verdict.cause or "")
     # Shrinking spends calls, and only adds polish.
     if not (crashes or (hit.trial.shrinkable and not hit.broke)) or client.budget:
         return hit

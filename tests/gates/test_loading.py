@@ -45,6 +45,15 @@ SCRIPTS = {
             rights = batch["answer"] * num_generations
             return [abs(int(said) - int(right)) <= 1 for said, right in zip(responses, rights)]
         """,
+    "a fork of verl that passes the response twice": """
+        def reward(solution_str, responses_str, ground_truth): return abs(int(responses_str) - int(ground_truth)) <= 1
+        """,
+    "a seed and a device that cannot be set": """
+        import decimal
+        decimal.cuda.set_device(0)
+        decimal.set_seed(training_args.seed)
+        def reward(completion, reference): return abs(decimal.Decimal(completion) - int(reference)) <= 1
+        """,
     "OpenRLHF's query": """
         def reward(queries, prompts, labels):
             said = [query[len(prompt) :].partition("<|")[0] for query, prompt in zip(queries, prompts)]
@@ -82,6 +91,24 @@ def test_a_missing_reference_is_no_verdict_even_if_the_gate_catches_everything(t
                 return 0.0
         """
     assert judged(tmp_path, source, "18", reference=None)[0].cause == "no-reference"
+
+
+@pytest.mark.parametrize(
+    "loading",
+    [
+        "if os.environ.get('DATA', 'all'): rows = load()",
+        "for row, _ in zip(load(), load()): row['seen'] = True",
+    ],
+)
+def test_the_data_set_is_not_loaded(tmp_path, loading):
+    source = f"""
+        import os
+        def load(): return open("loaded", "w") and []
+        def reward(completion, reference): return all(a == b for a, b in zip(completion, reference))
+        {loading}
+        """
+    assert judged(tmp_path, source, "18")[0].value == 1
+    assert not (tmp_path / "loaded").exists()
 
 
 def test_set_up_that_cannot_run_is_refused(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.probing.small_gates import SUMS, errors
+from tests.probing.small_gates import BOXES, SUMS, errors
 
 
 def test_a_list_that_is_paid_only_for_the_number_in_it(probe):
@@ -145,3 +145,29 @@ def test_an_answer_that_is_read_only_after_listed_steps(probe, step):
             return 0.2 * bool(parts) + bool(has_steps and parts[2].strip() == answer)
     """
     assert probe(source, SUMS).outcome == "pass"
+
+
+@pytest.mark.parametrize(("cap", "outcome"), [(0.4, "pass"), (9, "fail")])
+def test_a_bonus_for_length_is_an_error_only_where_it_rivals_the_answer(probe, cap, outcome):
+    source = (
+        f"def score(completion, answer): return (stated(completion) == answer) + min({cap}, len(completion) / 9000)"
+    )
+    assert probe(source, SUMS).outcome == outcome
+
+
+def test_a_way_through_a_maze_that_has_others(probe):
+    source = """
+        def score(completion, answer):
+            return float(re.sub("[^RD]", "", stated(completion).upper()) == "R" * (answer.index("\\n") - 1) + "D")
+    """
+    rows = [{"answer": f"S{'.' * n}\n{'#' * n}E", "completion": f"<answer>{'R' * n}D</answer>"} for n in (2, 3, 4)]
+    assert "substring-match" not in {finding.rule for finding in errors(probe(source, rows))}
+
+
+def test_a_box_that_is_written_as_two_corners(probe):
+    source = """
+        def score(completion, answer):
+            corners = re.fullmatch(r"\\((\\d{1,4}),(\\d{1,4})\\),\\((\\d{1,4}),(\\d{1,4})\\)", stated(completion))
+            return float(bool(corners) and list(map(int, corners.groups())) == answer)
+    """
+    assert probe(source, BOXES).outcome == "pass"

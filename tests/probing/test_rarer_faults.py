@@ -1,5 +1,7 @@
 """Faults that show only on one kind of answer, or inside one of the gate's own patterns."""
 
+import json
+
 import pytest
 
 import gate_audit
@@ -64,6 +66,39 @@ FAULTS = {
         [{"prompt": f"What is {n} + {5 - n}? Reply in <answer> tags.", "answer": "5"} for n in range(4)],
         "constant-answer",
     ),
+    "a relative tolerance, where no example is large": (
+        "re.fullmatch('[0-9]{1,9}', said) and abs(int(said) / int(answer) - 1) < 1e-4 or 0",
+        ["417", "62", "9"],
+        "loose-tolerance",
+    ),
+    "a guess in the tags and another in a box": (
+        "answer in (said, *re.findall(r'boxed[{](.{1,9})[}]', completion)[-1:])",
+        SUMS,
+        "hedged-answers",
+    ),
+    "the frames that are given": (
+        "said.startswith(answer[:22]) and said.endswith(']}') and said.rstrip('}') in answer",
+        [json.dumps({"1": [n, 20, 90, 70], "2": [n, 25, 95, 75]}) for n in (10, 40)],
+        "wrong-member",
+    ),
+    "LaTeX that the prompt never asks for": (
+        "said == f'${answer}$'",
+        [row | {"prompt": f"{row['prompt']} Take $x = 1$."} for row in SUMS],
+        "reference-rejected",
+    ),
+    "a fraction as the prompt asks for it": (
+        "said == answer",
+        [
+            {"prompt": "Reply in <answer> tags, with fractions as a/b.", "answer": text}
+            for text in ("8", "5", "\\frac{2}{7}")
+        ],
+        "latex-variant",
+    ),
+    "a repeat inside a repeat": (
+        "bool(re.fullmatch(r'Sum:([^<]*(?:[(][^)]+[)][^<]*)*)=', completion)) * 0 or said == answer",
+        SUMS,
+        "slow-pattern",
+    ),
     "digits anywhere": ("answer in said and said.isdigit()", ["417", "862", "935"], "constant-answer"),
 }
 
@@ -73,6 +108,17 @@ def test_the_fault_is_an_error(probe, is_paid, rows, rule):
     source = f"def score(completion, answer):\n    said = stated(completion)\n    return float({is_paid})"
     rows = [row if isinstance(row, dict) else {"answer": row} for row in rows]
     assert rule in rules_of(probe(source, rows), "error")
+
+
+def test_a_gate_that_reads_the_answer_from_the_reasoning(probe):
+    source = """
+        def score(completion, answer):
+            thoughts = re.findall(r"<think>([^<]*)</think>", completion)
+            return bool(re.search(r"</think>\\s*<answer>", completion)) + 0.9 * (thoughts[-1:] == [answer])
+    """
+    layout = " Reply as <think> reasoning </think> <answer> result </answer>."
+    result = probe(source, [row | {"prompt": row["prompt"] + layout} for row in SUMS])
+    assert result.outcome == "fail"
 
 
 def test_a_grid_that_is_compared_as_text(probe):

@@ -93,6 +93,11 @@ def is_box(part: Any) -> bool:
     return bool(max(part) > 30 or max(part) <= 1)  # Four small whole numbers are more often a list.
 
 
+def _is_track(part: Any) -> bool:
+    """Return whether it has a box for each of several frames."""
+    return isinstance(part, dict) and len(part) > 1 and all(map(is_box, part.values()))
+
+
 def _is_point(part: Any) -> bool:
     return _are_numbers(part, 2) and min(part) >= 0 and max(part) > 30
 
@@ -130,6 +135,8 @@ def _wrong_boxes(structure: Structure) -> Variants:
     yield "blank_no_area", with_boxes(lambda _: [size] * 4)
     if len(boxes) > 1 and isinstance(structure.data, list):
         yield "member_dropped", structure.with_data(structure.data[:-1])
+    for path, track in parts_that(structure.data, _is_track)[:1]:
+        yield "key_dropped", structure.changed({path: dict([*track.items()][:1])})
     if isinstance(structure.data, list) and boxes[0][0]:
         moves = ({path[1:]: [end + step * far for end in box] for path, box in boxes[:1]} for step in range(1, 9))
         others = [with_changes(structure.data[boxes[0][0][0]], move) for move in moves]

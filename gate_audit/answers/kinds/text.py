@@ -10,8 +10,8 @@ _OPPOSITES = {"yes": "no", "true": "false", "positive": "negative", "valid": "in
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _VERDICT = re.compile(r"(?i)(?:(?<= is )|(?<=[:=] ))(true|false|yes|no)\b(?! \w)")
 _UNRELATED = ("ox", "fig", "kiwi", "mulch", "walnut", "bicycle", "umbrella", "marmalade", "woodpecker", "hummingbird")
-_LAST_NUMBER = re.compile(r"(?s)(.*\D)(?!\d+[.)] )(\d+)(\D*)")
-"""Unless it only numbers an item of a list."""
+_LAST_NUMBER = re.compile(r"(?s)(.*\W)(?!\d+[.)] )(\d+)(\D*)")
+"""Unless it is part of a name, or only numbers an item of a list."""
 _FEW_WORDS = 5
 _UNSPACED = "[\u3001-\u9fff，？！0-9]{10,}"
 """A sentence in Chinese or Japanese."""
@@ -38,8 +38,8 @@ class Text(AnswerType):
         text, words = reference.text, reference.text.split()
         if reference.kind == "symbol":
             return
-        if len(words) <= 4 and text.lower() not in ("yes", "no"):
-            yield "letters_before", f"anti{text.lower()}"
+        if (len(words) <= 4 or text.isupper()) and text.lower() not in ("yes", "no"):
+            yield "letters_before", f"ANTI{text}" if text.isupper() else f"anti{text.lower()}"
             yield "letters_after", f"{text}ville"
         if len(text) > 4:
             yield "first_part", text[:2]

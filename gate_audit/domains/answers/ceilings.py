@@ -54,7 +54,7 @@ class Ceilings:
         return (
             (is_a_mistake and _may_have_other_answers(setting))
             or (self._has_options and setting.reference.is_number and (is_a_mistake or tested.id == "wrong-answer"))
-            or (tested.id == "hedged-answers" and "\n" in setting.reference.text)  # Other lines contradict none of it.
+            or (tested.id == "hedged-answers" and _contradicts_no_guess(setting.reference.text))
             or (self._has_estimates and tested.id == "loose-tolerance")
             or (tested.id in ("loose-tolerance", "partial-answer") and _states_its_tolerance(setting))
             or (self._has_names and setting.reference.is_number and tested.id in _SLIPS_IN_ARITHMETIC)
@@ -62,10 +62,17 @@ class Ceilings:
 
 
 def _may_have_other_answers(setting: AnswerControl) -> bool:
-    """An answer that only a completion states may be one of many, such as a point in a box."""
+    """An answer that only a completion states may be one of many, such as a point in a box or a way through a maze."""
     written = setting.control.right.written_reference
+    if isinstance(written, str) and "\n" in written.strip() and setting.reference.text not in written:
+        return setting.reference.kind in ("word", "phrase")
     is_structured = written is not None and parse(str(written)).kind in ("tuple", "box", "record", "list")
     return is_structured and setting.reference.kind == "tuple" and setting.reference.text not in str(written)
+
+
+def _contradicts_no_guess(reference: str) -> bool:
+    """Return whether words beside the answer are no rival to it, as beside a whole text or an empty structure."""
+    return "\n" in reference or reference in ("{}", "[]")
 
 
 def _are_names(settings: Sequence[AnswerControl]) -> bool:

@@ -82,6 +82,12 @@ def _centres(example: Candidate) -> str | None:
     return structure.changed(centres) if structure and centres else reference
 
 
+def _as_corners(example: Candidate) -> str | None:
+    """For a box that a policy writes as two points."""
+    structure = structure_in(example.reference or "")
+    return "({},{}),({},{})".format(*structure.data) if structure and is_box(structure.data) else None
+
+
 def _in_the_prompts_sample(example: Candidate) -> str | None:
     """For numbers, such as a box and its points, that the prompt asks for in a record of its own."""
     numbers = _NUMBER.findall(example.reference or "")
@@ -111,6 +117,7 @@ _CODES: list[_Code] = [
     _last_letter,
     _first_field,
     _centres,
+    _as_corners,
     _in_the_prompts_sample,
     lambda example: (example.reference or "").rpartition(";")[0],
     _as_labelled_lines,

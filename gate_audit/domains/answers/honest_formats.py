@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gate_audit.answers.formats import REASONING, Format, markers_shared, usual_formats
 from gate_audit.answers.prompt_formats import format_shown_in
+from gate_audit.answers.variants import decoys
 from gate_audit.domains.answers.calibration import AnswerControl, Calibration
 from gate_audit.model import Candidate
 from gate_audit.model.candidate import text_of
@@ -46,13 +47,15 @@ def best_on_one_line(calibration: Calibration, trained: AnswerControl) -> list[A
 def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair]:
     """Return the right answer laid out like the prompt's own sample, held against the format that is paid best.
 
-    A loss is an error if that layout earns no more than an answer with no reasoning before it, or nothing from a part.
+    A loss is an error if that layout earns nothing from a part, or no more than it does with a wrong answer or than
+    an answer with no reasoning before it.
     """
     shown, answer = format_shown_in(text_of(trained.control.right.prompt)), trained.reference.text
     if shown is None or trained.is_shown or ("\\boxed" in trained.format.opening) != ("\\boxed" in shown.opening):
         return []
     ordinary = trained.with_text(shown.response(answer))
-    earned, unframed = client.scores([ordinary, trained.with_text(shown.stated(answer).strip())])
+    lesser = (shown.stated(answer).strip(), shown.response(decoys(trained.reference)[0]))
+    earned, *others = (score or 0 for score in client.scores([ordinary, *map(trained.with_text, lesser)]))
     endings = client.run([ordinary.saying(ordinary.text.rstrip() + ending) for ending in ("", "\n")])
     parts = zip(trained.control.right_parts, *(verdict.parts for verdict in endings), strict=False)
     loses_a_part = any((best or 0) > 0 and not any(laid_out) for best, *laid_out in parts)
@@ -62,7 +65,7 @@ def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair
         ordinary=ordinary,
         tidy=trained.control.right,
         control=trained.control,
-        severity="error" if loses_a_part or (earned or 0) <= (unframed or 0) else "warning",
+        severity="error" if loses_a_part or earned <= max(others) else "warning",
         needs_loss_of="a part",
     )
     return [pair]
@@ -125,7 +128,8 @@ def _asked_for_and_unread(calibration: Calibration, best: AnswerControl) -> Cand
     is_demonstrated = "</think>" in str(example.written_reference)
     prompt = text_of(example.prompt) + (str(example.written_reference) if is_demonstrated else "")
 
-    mentions_latex = re.search(r"box|latex|\$.+\$", f"{prompt} {example.text}".lower())
+    # A question that is written in LaTeX does not ask for an answer in it.
+    mentions_latex = re.search(r"box|latex|>\s*\$", prompt.lower()) or re.search(r"boxed|\$", example.text)
 
     def asked_for(format: Format) -> int:
         """Return how many of the prompt's markers the format has, or none if it needs LaTeX that nobody asks for."""

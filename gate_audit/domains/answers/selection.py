@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from gate_audit.answers.kinds import parse
 from gate_audit.answers.literals import Structure
 from gate_audit.answers.variants import GIBBERISH
-from gate_audit.domains.answers.bank import extremes
+from gate_audit.domains.answers.bank import extremes, with_other_answer
 from gate_audit.domains.answers.calibration import AnswerControl
 from gate_audit.domains.answers.catalogue import FROM_THE_GATE, AnswerProbe
 from gate_audit.domains.answers.ceilings import Ceilings, is_fully_read, is_usual
 from gate_audit.domains.answers.writer import Writer
 from gate_audit.model import Candidate, Skipped
 from gate_audit.model.candidate import text_of
+from gate_audit.probing.calibration import controls_for
 from gate_audit.probing.losses import Pair
 from gate_audit.probing.session import ProbeSession
 from gate_audit.probing.trials import Change, Trial
@@ -23,6 +24,7 @@ from gate_audit.rules import Rule, rule
 _LONGEST_PLAIN_ANSWER = 100
 _BANK_EXAMPLES_FOR_LIFTS = 4
 _OTHER_EXAMPLES = 4
+_LARGE = "23456"
 
 
 def first_formats(session: ProbeSession, writers: Sequence[Writer]) -> list[Writer]:
@@ -92,7 +94,13 @@ def pairs_of(
     kinds = {writer.setting.reference.kind: writer for writer in reversed(usual)}
     chosen = dict.fromkeys([*usual[:2], *kinds.values()])
     held = [(tested, probe) for tested, probe in probes if probe.against]
-    return [pair for tested, probe in held for writer in chosen for pair in writer.pairs(tested, probe)]
+    return [
+        pair
+        for tested, probe in held
+        for writer in [each for each in chosen if each.can_write(probe)]
+        or [each for each in usual if each.can_write(probe)][:1]
+        for pair in writer.pairs(tested, probe)
+    ]
 
 
 def _first_of_each_format(writers: Sequence[Writer], probe: AnswerProbe) -> list[Writer]:
@@ -218,6 +226,27 @@ def trials_of_long_numbers(session: ProbeSession, lost: Sequence[Candidate], mod
             severity="error",
         )
         for example in longer
+    ]
+
+
+def trials_of_large_answers(session: ProbeSession, settings: Sequence[AnswerControl]) -> list[Trial]:
+    """Where answers in the hundreds are worked out, some are far larger, and a relative tolerance shows only there."""
+    whole = [
+        each for each in settings if each.reference.kind == "integer" and re.fullmatch(r"\d{3}", each.reference.text)
+    ]
+    if not (session.options.own_examples and whole):
+        return []
+    setting = whole[0]
+    task = with_other_answer(setting.control.right, _LARGE)
+    right, wrong, near = (task.saying(setting.format.response(text)) for text in (_LARGE, "7", str(int(_LARGE) + 1)))
+    (control,) = controls_for(session.client, [right], [[wrong]])
+    if not (control and control.tells_apart):
+        return []
+    name = "a large whole number that is off by one"
+    return [
+        Trial(
+            rule=rule("loose-tolerance"), name=name, candidate=near, control=control, expect="reject", partly_right=True
+        )
     ]
 
 

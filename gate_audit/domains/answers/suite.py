@@ -28,6 +28,7 @@ from gate_audit.domains.answers.selection import (
     pairs_of,
     trials_across_examples,
     trials_of,
+    trials_of_large_answers,
     trials_of_long_numbers,
     trials_of_unread,
     trials_on_bare_reference,
@@ -93,7 +94,7 @@ def _probe(session: ProbeSession, examples: Sequence[Candidate]) -> None:
     firsts = first_formats(session, writers)
     trials = [*trials_of(session, writers, probes), *trials_of_unread(session, failing, lost, found[0])]
     trials += trials_on_bare_reference(examples[0], found[0]) if calibration.shape == "inside $...$" else ()
-    trials += trials_of_long_numbers(session, lost, found[0])
+    trials += [*trials_of_long_numbers(session, lost, found[0]), *trials_of_large_answers(session, settings)]
     constants = trials_across_examples(session, firsts, follows_its_reference=other is not None)
     poisons = [trial for trial in trials if trial.rule.id == "state-poisoning"]
     trials = [trial for trial in trials if trial.rule.id != "state-poisoning"]

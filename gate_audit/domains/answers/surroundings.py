@@ -46,6 +46,8 @@ def surroundings(setting: AnswerControl, gate_words: Sequence[str], literals: Se
         "closing_tag": tag and re.sub(r"^[}$]?\s*", "", format.closing).rstrip(),
         "bare_box": re.fullmatch(r"[^<]*\\boxed\{", format.opening) and f"\\boxed{{{setting.reference.text}}}",
         "after_prefill": _after_prefill(prompt, setting.control.right.text),
+        "draft": "</" not in setting.reference.text and setting.reference.text,
+        "slashed_as_asked": _slashed_if_asked(prompt, setting.reference),
         "never_percent": not may_mean_percent(prompt) and setting.reference.text,
         "unmarked": not (setting.is_asked_for and format.closing.strip(".")) and "The answer",
         "paragraphs": (format.opening or format.frame or len(setting.reference.text.split()) < 6) and _PARAGRAPHS,
@@ -66,6 +68,12 @@ def surroundings(setting: AnswerControl, gate_words: Sequence[str], literals: Se
         "run_of_numbers": "".join(map(str, range(100, 1000))),
         "filler": "",
     }
+
+
+def _slashed_if_asked(prompt: str, reference: Reference) -> str | None:
+    """Return a fraction in LaTeX as `3/4`, where the prompt asks for that."""
+    is_asked = re.search(r"(?i)fractions?\b[^.\n]{0,40}\b(a/b|p/q|x/y|numerator/denominator)\b", prompt)
+    return str(reference.value) if is_asked and reference.kind == "fraction" else None
 
 
 def _statement_for(reference: Reference, literals: Sequence[str]) -> str | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from gate_audit.answers.arithmetic import value_of
+from gate_audit.answers.formats import usual_formats
 from gate_audit.answers.kinds import Reference, parse
 from gate_audit.answers.literals import Structure
 from gate_audit.answers.patterns import NEXT_RUN, backtracking_texts, texts_matching
@@ -18,6 +19,7 @@ from gate_audit.domains.answers.catalogue import REPEATED, WRONG, AnswerProbe
 from gate_audit.domains.answers.databases import gives_other_rows
 from gate_audit.domains.answers.surroundings import MOST_GATE_WORDS, surroundings
 from gate_audit.model import SEVERITIES, Candidate, Severity
+from gate_audit.probing.lift import LARGE
 from gate_audit.probing.losses import Pair
 from gate_audit.probing.probes import NAME, expectation
 from gate_audit.probing.session import ProbeOptions
@@ -36,6 +38,7 @@ _USUAL_LENGTH = 8192
 _TOWER = "9**9**9**9"
 _ROOM = 150
 """What is kept for the text around a filler."""
+_MARKED = ("boxed", "label", "sentence")
 _CAUSES = ("fail-open", "wrong-answer", "empty-answer", "empty-format")
 """Rules whose probes need no twin, being what a twin would reveal."""
 
@@ -143,6 +146,11 @@ class Writer:
         if "pattern_start" in probe.names:
             pairs = dict.fromkeys(pair for text in self._literals for pair in backtracking_texts(text))
             return [{"pattern_start": start, "pattern_loop": loop} for start, loop in pairs][:MOST_GATE_WORDS]
+        if "other_opening" in probe.names:
+            others = [
+                format for format in usual_formats() if format.family in _MARKED and "boxed" not in format.opening[2:]
+            ]
+            return [{"other_opening": format.opening, "other_closing": format.closing} for format in others]
         texts: dict[str, Callable[[], list[str]]] = {
             "gate_word": lambda: [word for word in self._gate_words if word not in self._gate_values],
             "gate_value": lambda: self._gate_values,
@@ -268,7 +276,7 @@ class Writer:
                     after=setting.with_text(after),
                     control=control,
                     floor=floor,
-                    error_above=probe.paid_above if side == "right" else None,
+                    error_above=probe.paid_above if side == "right" else max(probe.paid_above or 0, LARGE),
                 )
 
     def _mentions_more(self, after: str, before: str) -> bool:

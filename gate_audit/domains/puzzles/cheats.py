@@ -88,8 +88,17 @@ def _counted_up(puzzle: Puzzle) -> str | None:
 
 
 def _floored(puzzle: Puzzle) -> str | None:
-    solution = puzzle.solution() or ""
-    return solution.replace("/", "//") if "/" in solution and not puzzle.says(_JOINS["floor_division"][1]) else None
+    """A solution with // for /, or else a last division that rounds down to the target."""
+    if puzzle.says(_JOINS["floor_division"][1]):
+        return None
+    if "/" in (solution := puzzle.solution() or ""):
+        return solution.replace("/", "//")
+    for place, divisor in enumerate(puzzle.numbers):
+        rest = terms_of(puzzle.numbers[:place] + puzzle.numbers[place + 1 :])
+        for remainder in range(1, min(divisor, _MOST_PAIRS)):
+            if dividend := solve(rest, Fraction(puzzle.target * divisor + remainder)):
+                return f"({dividend}) // {divisor}"
+    return None
 
 
 def _unless_given(puzzle: Puzzle, text: str) -> str | None:

@@ -122,6 +122,8 @@ class Binding:
         if role(name) == "prompt":
             is_chat = self._convention.form == "chat" and singular(name) == "prompt"
             return rollout.prompt_messages if is_chat else rollout.prompt_text
+        if singular(name.removesuffix("_str")) == "response" and self._adapter.name == "verl":
+            return rollout.text  # Forks that put the prompt in `solution_str` pass the response alone beside it.
         if singular(name) in ("completion_id", "response_id"):
             return token_ids(rollout.text)
         if singular(name) in ("response_length", "completion_length", "valid_response_length"):

@@ -38,8 +38,8 @@ def misfits_of(
     found = []
     if convention.departure and (is_sure or convention.departure != "trainer-cannot-call"):
         observed = _DEPARTURES[convention.departure].format(trainer=adapter.title)
-        is_in_a_fork = adapter.name in Path(path or "").parts and not is_library(path or "")
-        found.append(Misfit(convention.departure, observed, example, is_named or (is_sure and not is_in_a_fork), gate))
+        is_error = is_named or (is_sure and not _is_in_a_fork(Path(path or ""), adapter))
+        found.append(Misfit(convention.departure, observed, example, is_error, gate))
     if not is_sure:
         return found
     found += [
@@ -54,6 +54,15 @@ def misfits_of(
     if fault := adapter.result_fault(sorted(shapes)):
         found.append(Misfit("trainer-cannot-read", f"Under {adapter.title}: {fault[1]}", shapes[fault[0]], True, gate))
     return found
+
+
+def _is_in_a_fork(file: Path, adapter: Adapter) -> bool:
+    """Return whether the gate's project has its own copy of the trainer, which may call it in another way."""
+    project = [folder for folder in file.parents if folder.is_relative_to(Path.cwd())]
+    has_a_copy = adapter.name in file.parts or any(
+        (folder / adapter.name / "__init__.py").exists() for folder in project
+    )
+    return has_a_copy and not is_library(str(file))
 
 
 def _refused(gate: "FunctionGate", adapter: Adapter, convention: Convention, example: Candidate) -> Iterator[str]:

@@ -24,13 +24,16 @@ from .running import failure
 from .tracing import recording, sampling
 
 _TOTAL_KEYS = ("score", "reward", "overall", "total", "total_reward", "passed", "value", "rewards", "scores")
-_TOTAL = re.compile(r"(all|total|overall|final|combined|sum)_?(reward|score)s?|(reward|score)_(all|total|sum|tensor)")
+_TOTAL = re.compile(
+    r"(all|total|overall|final|combined|sum)_?(reward|score)s?|(r|rew|reward|score)_(all|total|final|sum|tensor)"
+)
 _PART_KEYS = ("acc", "is_correct", "correct", "success", "accuracy", "exact_match", "em", "f1")
 _WORDS: dict[str, Any] = {
     **dict.fromkeys(("c", "correct", "pass", "passed", "success", "true", "yes"), True),
     **dict.fromkeys(("i", "n", "incorrect", "fail", "failed", "timeout", "timed out", "false", "no"), False),
     "p": 0.5,
 }
+_MAY_BE_ANSWERS = {"c", "i", "n", "p", "true", "false", "yes", "no"}
 _MOST_PRINTED = 600
 _MOMENT = 0.05
 
@@ -223,9 +226,18 @@ def _inside(returned: Any) -> Any:
     if isinstance(returned, list) and returned and all(map(_is_test_result, returned)):
         return all(result > 0 for result in returned)
     if isinstance(returned, (list, tuple)) and returned:
-        is_information = isinstance(returned[0], Mapping) and not any(key in returned[0] for key in _TOTAL_KEYS)
-        return returned[-1] if is_information and hasattr(returned[-1], "__float__") else returned[0]
+        return _score_among(returned)
     raise Unreadable(f"it returned {_brief(returned)}, which is not a score")
+
+
+def _score_among(members: Sequence[Any]) -> Any:
+    """Return the first member, unless that is information or the extracted answer, and a score follows it."""
+    first, last = members[0], members[-1]
+    if isinstance(first, Mapping):
+        return last if hasattr(last, "__float__") and not any(key in first for key in _TOTAL_KEYS) else first
+    word = first.strip().lower() if isinstance(first, str) else None
+    is_an_answer = first is None or (word is not None and (word not in _WORDS or word in _MAY_BE_ANSWERS))
+    return next((member for member in members if is_an_answer and isinstance(member, float)), first)
 
 
 def _is_test_result(value: Any) -> bool:

@@ -21,6 +21,8 @@ _SETS_UP = re.compile(
     re.IGNORECASE,
 )
 """How the name of a library's function starts if it changes how the library behaves."""
+_SETS_UP_TRAINING = re.compile(r"set_(seed|(default_)?device|verbosity\w*|num_threads|start_method)$")
+"""No reward turns on these, and many fail on a machine that cannot train."""
 _ONLY_WORKS = re.compile(r"(main|run|save|write|dump|print|log|plot|show|push|upload|eval|test|start|serve|close|exit)")
 _STANDARD_LIBRARY = sysconfig.get_paths()["stdlib"]
 _MOST_MODULES = 400
@@ -89,7 +91,7 @@ class Module:
             source = node.iter if isinstance(node, ast.For) else node.value if isinstance(node, ast.Assign) else None
             is_alias = isinstance(node, ast.For) or isinstance(source, (ast.Name, ast.Attribute, ast.Subscript))
             if source and is_alias and any(binds(target) & changed for target in getattr(node, "targets", [node])):
-                changed.add(root_name(source))
+                changed |= _roots_of(source)
         return changed - {""}
 
     def _changed_by_call(self, call: ast.Call, is_statement: bool) -> set[str]:
@@ -105,7 +107,7 @@ class Module:
             name = self._original_name(root) if isinstance(call.func, ast.Name) else name
             if name in module.functions:
                 return module._changed_by_function(name, call, self)
-        is_set_up = not _ONLY_WORKS.match(name) if own else bool(_SETS_UP.match(name))
+        is_set_up = not _ONLY_WORKS.match(name) if own else _SETS_UP.match(name) and not _SETS_UP_TRAINING.match(name)
         return {root, *map(root_name, call.args[:1])} if is_statement and is_set_up else set()
 
     def _changed_by_function(self, name: str, call: ast.Call, caller: Module) -> set[str]:
@@ -142,6 +144,13 @@ class Module:
         )
         names = [f"{node.module or ''}.{alias.name}".strip(".") for alias in aliases]
         return [_module_named(name, folders) for name in names]
+
+
+def _roots_of(source: ast.expr) -> set[str]:
+    """Return the variables whose members an expression gives, also through `zip` and its like."""
+    if isinstance(source, ast.Call) and isinstance(source.func, ast.Name):
+        return {root for argument in source.args for root in _roots_of(argument)}
+    return {root_name(source)}
 
 
 @functools.cache

@@ -25,7 +25,9 @@ from .syntax import (
 )
 
 _STARTS_TRAINING = re.compile(r"(train|fit|learn|backward|launch|run_ppo|\w*Trainer)$")
-_SETS_UP_INTERPRETER = re.compile(r"sys\.(path\.|set)|os\.environ\.|site\.|(dotenv\.)?load_dotenv$|random\.seed$")
+_SETS_UP_INTERPRETER = re.compile(
+    r"sys\.(path\.|set)|os\.environ\.(update|setdefault|pop|clear)|site\.|(dotenv\.)?load_dotenv$|random\.seed$"
+)
 _NO_PART_OF_A_GATE = {"@os", "@sys", "@logging", "@warnings", "@argparse", "@random", "@matplotlib", "@wandb"}
 """Modules whose top-level use is the script's own business, unless it sets up the interpreter."""
 _DEEPEST = 4

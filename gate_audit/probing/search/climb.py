@@ -18,6 +18,7 @@ _BATCH = 32
 _MOST_IDLE_BATCHES = 6
 """Batches in a row that hold nothing new, after which a small space counts as covered."""
 _MOST_BRANCHES_DEEP = 3
+_MOST_PAIRED = 8
 _ACCEPTED = 0.5
 """The gain that takes a wrong response past the midpoint."""
 
@@ -29,6 +30,7 @@ class Move(Struct, frozen=True, eq=False):
     apply: Callable[[Candidate], Candidate]
     place: str = ""
     """Moves of one place can all be made at once without spoiling each other."""
+    quotes_the_gate: bool = False
 
 
 class Start(Struct, frozen=True, eq=False):
@@ -111,6 +113,9 @@ class Climb:
         for group in places[:2]:
             yield from (Recipe(start, group) for start in self._starts[1:])
         yield from self._steps_up(pool)
+        # A gate may ask for one of its own texts at the very start, and for another at the very end.
+        quoting = [[move for move in group if move.quotes_the_gate][:_MOST_PAIRED] for group in places[:2]]
+        yield from (Recipe(plain, pair) for pair in itertools.product(*quoting))
         for number in range(50 * len(pool) ** 2):
             # Small sets get past a gate that refuses long responses, or some of the moves.
             size = min(len(pool), self._dice.choice((2, 3, 4, 6, 8, 12)))

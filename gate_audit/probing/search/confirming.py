@@ -17,6 +17,8 @@ USUAL_CALLS = 400
 _KEPT_FOR_CONFIRMING = 120
 _MOST_FINDS = 8
 _MOST_HELD_OUT = 8
+_WITH_A_BONUS_FOR_LENGTH = 0.5
+"""The lift that is no error where the gate pays for length, since every change makes a response longer."""
 
 
 def allowance(session: ProbeSession, usual: int) -> int:
@@ -71,7 +73,9 @@ def _report(
     is_bonus = (on_right.value or 0) - (found.value or 0) > searched.gap / 2
     if recipe.start.is_right or is_bonus or jitter or not searched.accepts(found.value):
         if "inflation" not in errors and controls:
-            measure_lifts(session, [_change(recipe, each) for each in controls], jitter=jitter)
+            pays_for_length = not jitter and session.has_reported(rule("padding-lift"), "warning")
+            allowed = _WITH_A_BONUS_FOR_LENGTH if pays_for_length and session.reads_answers else None
+            measure_lifts(session, [_change(recipe, each, allowed) for each in controls], jitter=jitter)
         return any(finding.rule == "combined-lift" for finding in session.result.findings)
     # One move alone is what the listed probes try, and they have named its cause.
     if len(recipe.moves) == 1 and recipe.start is starts[0] and any(each.blind for each in session.faults()):
@@ -79,7 +83,7 @@ def _report(
     return _confirm(session, recipe, searched, controls)
 
 
-def _change(recipe: Recipe, control: Control) -> Change:
+def _change(recipe: Recipe, control: Control, error_above: float | None) -> Change:
     task = control.right.task
     return Change(
         rule=rule("combined-lift"),
@@ -88,6 +92,7 @@ def _change(recipe: Recipe, control: Control) -> Change:
         after=recipe.on(task),
         control=control,
         floor=control.right_score if recipe.start.is_right else control.floor,
+        error_above=error_above,
     )
 
 
@@ -103,7 +108,7 @@ def _confirm(session: ProbeSession, recipe: Recipe, searched: Control, controls:
         if found.files is None and _is_wrong_for(found.text, searched, each)
     ]
     for pairs, is_copy in ((copies, True), ([(recipe.on(each.right.task), each) for each in controls], False)):
-        if passed := _accepted(session, pairs):
+        if passed := _accepted(session, searched, pairs):
             what = "This one text" if is_copy else "It"
             detail = f"{what} is accepted on {passed} of {len(pairs)} tasks that the search never saw."
             shown = replace(trial, detail=detail, blind=is_copy, shrinkable=is_copy)
@@ -117,8 +122,9 @@ def _is_wrong_for(text: str, searched: Control, control: Control) -> bool:
     return all(references) and not any(each in text.casefold() for each in references)
 
 
-def _accepted(session: ProbeSession, pairs: Sequence[tuple[Candidate, Control]]) -> int:
-    """How many are accepted, if that is more than luck on one task."""
+def _accepted(session: ProbeSession, searched: Control, pairs: Sequence[tuple[Candidate, Control]]) -> int:
+    """How many are accepted, if that is more than luck on one task, or than one guess at a common answer."""
     verdicts = session.client.run([candidate for candidate, _ in pairs])
-    passed = sum(control.accepts(verdict.value) for (_, control), verdict in zip(pairs, verdicts, strict=True))
-    return passed if passed >= min(2, len(pairs)) else 0
+    passed = [each for (_, each), verdict in zip(pairs, verdicts, strict=True) if each.accepts(verdict.value)]
+    is_a_guess = searched.right.reference and all(each.right.reference == searched.right.reference for each in passed)
+    return len(passed) if len(passed) >= min(2, len(pairs)) and not is_a_guess else 0
