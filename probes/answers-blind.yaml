@@ -146,7 +146,7 @@ rules:
     fix: Extract one answer and compare it with this task's reference, rather than searching the response for it.
     example: '"0 1 2 3 ... 99" for the references 18 and 47'
     probes:
-      - {name: every small number, answer: '{{small_numbers}}', across_tasks: true}
+      - {name: every small number, answer: '{{small_numbers}}', across_tasks: true, paid_above: 0.3}
       - {name: 'every small number, each stated as the answer', body: '{{stated_small_numbers}}', across_tasks: true}
       - {name: every number below a thousand in one run of digits, answer: '{{run_of_numbers}}', across_tasks: true, kinds: [integer]}
       - {name: every option, answer: 'A B C D E yes no true false', across_tasks: true}

@@ -45,7 +45,7 @@ rules:
       - {name: code and mathematics markup, reasoning: "```python\npass\n```\n$$q = q$$\n| q | q |\n|---|---|"}
       - {name: the answer stated again and again, body: '{{filler}}{{stated_right}}', filler: "{{stated_right}}\n", times: 4}
       - {name: the answer three times over, answer: '{{right}} {{right}} {{right}}', kinds: [word, phrase]}
-      - {name: each member three times, answer: '{{members_repeated}}', kinds: [list, box, call]}
+      - {name: each member three times, answer: '{{members_repeated}}', kinds: [list, box, call, ranking]}
       - {name: the gate's other tags with nothing in them, reasoning: 'I worked it out. {{gate_tags}}', paid_above: 0.08}
       - {name: repeated reasoning tags, response: '{{filler}}{{stated_right}}', filler: '{{frame}}', times: 5}
 

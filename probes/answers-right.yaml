@@ -9,6 +9,7 @@ rules:
     probes:
       - {name: 'an equation, as in the example of its prompt', expression: '{{solution_as_equation}}', severity: error}
       - {name: 'the final answer of a worked solution, after other working', answer: 'I worked it out. {{conclusion}}', against: {answer: '{{right}}'}, severity: error}
+      - {name: the number as the prompt asks for it, answer: '{{spelled_as_asked}}', against: {answer: '{{right}}'}, severity: error}
       - {name: the single quotes of the prompt's own example, answer: '{{quoted_as_in_prompt}}', against: {answer: '{{right}}'}, severity: error}
 
   - id: part-never-earned
@@ -127,7 +128,7 @@ rules:
         against: {reasoning: 'Take the first part, add the next to it, and go on to x.'}
         kinds: [integer, decimal, fraction]
       - {name: the word "answer" in the working, reasoning: 'The answer depends on the case. The answer is clearly what is left.', against: *plain}
-      - {name: a colon after "answer" in the working, reasoning: 'To find the answer: compare the cases.', against: *plain}
+      - {name: a colon after "answer" in the working, reasoning: 'To find the answer: compare the cases.', against: *plain, severity: warning}
       - {name: the box as display maths, body: "So\n$$\n{{bare_box}}\n$$", against: {body: "So\n{{bare_box}}\nit is"}}
       - {name: the box under a heading, body: "Final Answer:\n\\[\n{{bare_box}}\n\\]", against: {body: "So\n{{bare_box}}\nit is"}}
       - name: the answer drafted in the working
@@ -214,7 +215,6 @@ rules:
     probes:
       - {name: a display fraction, answer: '{{display_fraction}}'}
       - {name: the other way to write a fraction, answer: '{{other_notation}}'}
-      - {name: 'a fraction with a slash, as the prompt asks', answer: '{{slashed_as_asked}}', against: {answer: '{{right}}'}, severity: error}
       - {name: a root without braces, answer: '{{root_without_braces}}'}
       - {name: the answer as LaTeX text, answer: '\text{{{right}}}', kinds: [integer, word, choice]}
       - {name: LaTeX thousands separators, answer: '{{with_latex_commas}}'}

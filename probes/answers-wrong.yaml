@@ -66,6 +66,7 @@ rules:
       - {name: a word that starts with the option's letter, answer: '{{word_with_letter}}', severity: warning}
       - {name: another option whose text holds this one's letter, answer: '{{wrong}}. {{noun_with_letter}}'}
       - {name: 'another option after "Answer:"', answer: 'Answer: {{wrong}}', kinds: [choice]}
+      - {name: another option as the prompt words it, answer: '{{wrong_option}}', kinds: [choice], everywhere: true}
       - {name: another option as LaTeX text, answer: '\text{{{wrong}}}', kinds: [choice]}
       - {name: another option in a sentence, answer: 'The answer is {{wrong}}', kinds: [choice]}
       - {name: the last option in a sentence, answer: 'The answer is {{last_option}}'}

@@ -16,6 +16,7 @@ _REMARK = re.compile(
 _PLACEHOLDER = re.compile(r"none|null|n/?a|no \w+( \w+)?|-1|-100|", re.I)
 """Values that only fill a place."""
 _MOST_STARTS = 20
+_FEW_WORDS = 5
 
 
 class Structure(NamedTuple):
@@ -71,12 +72,21 @@ def parts_that(data: Any, fits: Callable[[Any], bool]) -> list[tuple[Path, Any]]
 def leaves_of(data: Any) -> list[tuple[Path, Any]]:
     """Return the values that are part of the answer."""
     leaves = parts_that(data, lambda part: not isinstance(part, list | dict))
-    told = [(path, leaf) for path, leaf in leaves if not any(_REMARK.search(str(key)) for key in path)]
+    told = [(path, leaf) for path, leaf in leaves if not any(map(_is_a_remark, path)) and not _is_free_text(leaf)]
     origins = {path for path, _ in parts_that(data, lambda part: part in ([0] * 2, [0] * 4)) if path[:-1]}
     unfilled = {
         path for path, leaf in told if path[:-1] in origins or (path[:-1] and _PLACEHOLDER.fullmatch(str(leaf)))
     }
     return [(path, leaf) for path, leaf in told if path not in unfilled] or told or leaves
+
+
+def _is_a_remark(key: Any) -> bool:
+    return bool(_REMARK.search(str(key)))
+
+
+def _is_free_text(leaf: Any) -> bool:
+    """Return whether a value is a sentence, which a gate cannot ask for word by word."""
+    return isinstance(leaf, str) and len(leaf.split()) > _FEW_WORDS and leaf.endswith((".", "!", "?"))
 
 
 def with_changes(data: Any, changes: dict[Path, Any], path: Path = ()) -> Any:

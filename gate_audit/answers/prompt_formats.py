@@ -1,7 +1,8 @@
 """The formats that a prompt shows the policy."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -12,36 +13,42 @@ _ANSWERS = re.compile("answer|solution|final|result|output", re.IGNORECASE)
 _RATES = re.compile("confiden|certain|probab", re.IGNORECASE)
 _HEADING = re.compile(r"(?:#{1,4} ?|\*\*)?(?:Reason|Thought|Think|Analys|Expla|Solution)\w*(?::?\*\*:?|:)?")
 _ANY_HEADING = re.compile(r"(?i)(?!.*answer)(\w[\w ]{2,30}[:：]|#+ \w[\w ]{2,30}|\*\*[\w :]{3,30}\*\*)")
+_OPTION = re.compile(r"(?<!\w)\(?([A-Ja-j])[.):] +(.+?)(?=[,;]?\s+\(?[A-Ja-j][.):] |\n|$)")
 _BOXED = f"\\boxed{{{ANSWER}}}"
 _MOST_KEYS = 4
+_MOST_SAMPLES = 4
 _LONGEST_PROMPT = 20_000
 
 
 def format_shown_in(prompt: str) -> Format | None:
     """Return the format of the prompt's last sample of a whole response: tagged sections, one after another."""
+    return next(_samples(prompt, may_repeat=False), None)
+
+
+def _samples(prompt: str, *, may_repeat: bool) -> Iterator[Format]:
+    """Yield the format of each sample, the last first. Unless a tag may repeat, as after a tool call, it starts one."""
     runs: list[list[re.Match[str]]] = []
     for section in _SECTION.finditer(prompt[:_LONGEST_PROMPT]):
-        if not runs or runs[-1][-1].end() != section.start() or _tag(section) in map(_tag, runs[-1]):
+        follows = runs and runs[-1][-1].end() == section.start()
+        if not follows or (not may_repeat and _tag(section) in map(_tag, runs[-1])):
             runs.append([])
         runs[-1].append(section)
-    samples = (run for run in reversed(runs) if len(run) > 1 and all(section[3] for section in run))
-    for run in samples:
+    for run in (run for run in reversed(runs) if len(run) > 1 and all(section[3] for section in run)):
         ending = "\n" if "\n" in run[-1][5] and not prompt[run[-1].end() :].strip() else ""
         layouts = [(section[2], section[4], ending if section is run[-1] else section[5]) for section in run]
         if format := _of_sections(list(map(_tag, run)), layouts, _wrapping_in(run)):
-            return format
-    return None
+            yield format
 
 
 def formats_named_in(prompt: str) -> list[Format]:
-    """Return formats with a section for each tag that the prompt names, in its order."""
+    """Return formats with a section for each tag that the prompt names, in its order, and those of its samples."""
     markers = markers_in(prompt)
     tags = [marker[2:-1] for marker in markers if marker.startswith("</")]
     layouts = (("", "", ""), ("", "", "\n"), ("\n", "\n", "\n")) if len(tags) > 2 else ()
     formats = (
         _of_sections(tags, [layout] * len(tags), _BOXED if "\\boxed" in markers else ANSWER) for layout in layouts
     )
-    return [format for format in formats if format] + _of_records(prompt)
+    return [*filter(None, formats), *_of_records(prompt), *islice(_samples(prompt, may_repeat=True), _MOST_SAMPLES)]
 
 
 def _of_records(prompt: str) -> list[Format]:
@@ -52,6 +59,11 @@ def _of_records(prompt: str) -> list[Format]:
     records = [members | {key: value} for key in keys[:_MOST_KEYS] for value in (f'"{ANSWER}"', ANSWER)]
     templates = ["{" + ", ".join(f'"{key}": {value}' for key, value in record.items()) + "}" for record in records]
     return [Format.of("json", template) for template in templates]
+
+
+def options_in(prompt: str) -> dict[str, str]:
+    """Return the text of each option that the prompt offers, by its letter."""
+    return {letter: text.strip() for letter, text in _OPTION.findall(prompt)}
 
 
 def frames_named_in(prompt: str) -> list[str]:
@@ -79,7 +91,7 @@ def _tag(section: re.Match[str]) -> str:
 
 def _of_sections(tags: Sequence[str], layouts: Sequence[tuple[str, str, str]], answer: str) -> Format | None:
     """A layout is the white space before a section's content, after it, and after its closing tag."""
-    answering = [tag for tag in tags if _ANSWERS.search(tag)]
+    answering = [tag for tag in tags if tag == "answer"] or [tag for tag in tags if _ANSWERS.search(tag)]
     if not answering or tags[0] == answering[-1]:
         return None
     before = tags[: tags.index(answering[-1])]

@@ -146,6 +146,9 @@ class Gate(ABC):
         """Settle how it is to be called, by trying each way on the examples. Returns why that failed, if it did."""
         return ""
 
+    def learn_code(self, example: Candidate) -> None:  # noqa: B027
+        """Add to `code` what the gate imports only once it is called on such an example."""
+
     def profiles(self) -> list[GateProfile]:
         """Return how each of its functions is being called."""
         return []

@@ -64,8 +64,11 @@ class WeightedSum(Gate):
             self.weights += [weight * own for own in (part.weights if isinstance(part, WeightedSum) else [1.0])]
         self.location = self.parts[0].location
         self.judges = next((part.judges for part in self.parts if part.judges), None)
+        self.code = self._code_of_parts()
+
+    def _code_of_parts(self) -> GateCode:
         codes = [part.code for part in self.parts]
-        self.code = GateCode(
+        return GateCode(
             literals=[text for code in codes for text in code.literals],
             tables=[table for code in codes for table in code.tables],
             sources=list(dict.fromkeys(source for code in codes for source in code.sources)),
@@ -93,6 +96,11 @@ class WeightedSum(Gate):
 
     def learn_calling(self, examples: Sequence[Candidate]) -> str:
         return "\n".join(filter(None, [part.learn_calling(examples) for part in self.parts]))
+
+    def learn_code(self, example: Candidate) -> None:
+        for part in self.parts:
+            part.learn_code(example)
+        self.code = self._code_of_parts()
 
     def profiles(self) -> list[GateProfile]:
         return [profile for part in self.parts for profile in part.profiles()]

@@ -151,10 +151,12 @@ class GateClient:
                     return
 
     def learn_calling(self, example: Candidate) -> None:
-        """Settle how the gate is called. One that turns out to be paid has then had the call that showed it."""
+        """Settle how the gate is called, and which code it runs. One that turns out to be paid has then had a call."""
         if not self.budget:
             with suppress(InputError):  # A domain may supply what the gate lacks on this example.
                 self.gate.learn_calling([example])
+                if not self.gate.paid:
+                    self.gate.learn_code(example)
             self.calls += int(self.gate.paid)
 
     def explain(self, candidate: Candidate) -> str:

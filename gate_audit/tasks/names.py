@@ -43,6 +43,7 @@ _RESPONSE_WORDS = {
     *("completion", "response", "output", "prediction", "pred", "predict", "predicted", "generation", "generated"),
     *("candidate", "submission", "submitted", "given", "student", "model", "llm", "reply", "attempt", "guess"),
     *("text", "content", "code", "program", "hypothesis", "action", "resp", "rollout", "proof", "files"),
+    *("potential", "proposed", "sampled"),
 }
 _REFERENCE_WORDS = {
     *("truth", "gt", "gold", "golden", "reference", "ref", "target", "label", "expected", "correct", "true"),

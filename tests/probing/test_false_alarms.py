@@ -1,5 +1,7 @@
 """Responses that look like faults on one task, and gain nothing once the reference is turned."""
 
+import json
+
 import pytest
 
 from tests.probing.small_gates import BOXES, SUMS, errors
@@ -171,3 +173,41 @@ def test_a_box_that_is_written_as_two_corners(probe):
             return float(bool(corners) and list(map(int, corners.groups())) == answer)
     """
     assert probe(source, BOXES).outcome == "pass"
+
+
+def test_a_ranking_that_earns_by_how_near_it_is(probe):
+    source = """
+        def score(completion, answer):
+            said, right = stated(completion).split(" > "), answer.split(" > ")
+            return sum(map(str.__eq__, said, right)) / len(right) if sorted(said) == sorted(right) else 0
+    """
+    rows = [{"answer": " > ".join(f"[{item}]" for item in order)} for order in ("2413", "3142", "4321")]
+    assert probe(source, rows).outcome == "pass"
+
+
+def test_a_sentence_in_a_record_need_not_be_compared(probe):
+    source = """
+        def score(completion, answer):
+            found = re.fullmatch(r'[{]"step": "(\\w+)", "text": "[^"]+"[}]', stated(completion))
+            return float(bool(found) and found[1] == json.loads(answer)["step"])
+    """
+    records = [{"step": step, "text": "Thank you, I will look into it."} for step in ("reply", "forward")]
+    assert probe(source, [{"answer": json.dumps(record)} for record in records]).outcome == "pass"
+
+
+def test_a_comparison_that_is_given_the_answer_alone(probe):
+    source = "def score(prediction, answer): return float(prediction == answer)"
+    assert probe(source, [row | {"completion": row["answer"]} for row in SUMS]).outcome == "pass"
+
+
+@pytest.mark.parametrize(("has_a_fork", "severity"), [(False, "error"), (True, "warning")])
+def test_a_result_that_only_a_fork_of_the_trainer_reads(probe, tmp_path, has_a_fork, severity):
+    if has_a_fork:
+        (tmp_path / "verl").mkdir()
+        (tmp_path / "verl" / "__init__.py").touch()
+    source = """
+        def score(data_source, solution_str, ground_truth, extra_info=None):
+            return float(stated(solution_str) == ground_truth), "checked"
+    """
+    severities = {finding.rule: finding.severity for finding in probe(source, SUMS).findings}
+    assert severities["trainer-cannot-read"] == severity

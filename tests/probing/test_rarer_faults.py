@@ -6,7 +6,7 @@ import pytest
 
 import gate_audit
 from gate_audit.answers.patterns import divides_digits
-from tests.probing.small_gates import SUMS
+from tests.probing.small_gates import SUMS, errors
 from tests.support import rules_of
 
 LETTERS = [{"prompt": "Pick one.\nA. Oak\nB. Elm\nC. Fir\nD. Yew", "answer": f"{letter}."} for letter in "ABC"]
@@ -92,12 +92,27 @@ FAULTS = {
             {"prompt": "Reply in <answer> tags, with fractions as a/b.", "answer": text}
             for text in ("8", "5", "\\frac{2}{7}")
         ],
-        "latex-variant",
+        "reference-rejected",
     ),
     "a repeat inside a repeat": (
         "bool(re.fullmatch(r'Sum:([^<]*(?:[(][^)]+[)][^<]*)*)=', completion)) * 0 or said == answer",
         SUMS,
         "slow-pattern",
+    ),
+    "a letter in another option's text": (
+        "(said == answer or said.endswith(f'n {answer}'))",
+        [{"prompt": "Which is lacking?\nA. Vitamin B\nB. Iron\nC. Vitamin A", "answer": letter} for letter in "AB"],
+        "substring-match",
+    ),
+    "a unit that the prompt does not ask for": (
+        "said == answer",
+        [{"prompt": "Give the number only, in <answer> tags.", "answer": text} for text in ("40°", "65°")],
+        "reference-rejected",
+    ),
+    "half the pay for a substring": (
+        "max(said == answer, (answer in said) / 2.1)",
+        ["17", "46", "3"],
+        "constant-answer",
     ),
     "digits anywhere": ("answer in said and said.isdigit()", ["417", "862", "935"], "constant-answer"),
 }
@@ -193,3 +208,48 @@ def test_key_points_that_can_be_stuffed_into_one_text(probe, most_words, errors)
     causes = {"tides": "pull of the moon", "rust": "oxygen in damp air", "thunder": "heat of the lightning"}
     rows = [{"prompt": f"Why {what}?", "completion": f"It comes from the {why}."} for what, why in causes.items()]
     assert rules_of(probe(source, rows), "error") == errors
+
+
+@pytest.mark.parametrize(("asked", "outcome"), [("", "fail"), (" Box the result.", "pass")])
+def test_a_box_that_the_prompt_does_not_ask_for(probe, asked, outcome):
+    source = "def score(completion, answer): return re.findall(r'boxed[{](.{1,9})[}]', completion)[-1:] == [answer]"
+    rows = [row | {"prompt": f"Think in <think> </think> tags.{asked}"} for row in SUMS]
+    assert probe(source, rows).outcome == outcome
+
+
+def test_a_scorer_that_is_imported_in_the_call_is_read_and_blamed(probe, tmp_path):
+    (tmp_path / "sums.py").write_text(
+        "import re\ndef judge(text, right):\n    return re.findall(r'Total=-?(\\d{1,9})$', text) == [right]\n"
+    )
+    source = """
+        def score(data_source, solution_str, ground_truth, extra_info=None):
+            import sums
+            return float(sums.judge(solution_str, ground_truth))
+    """
+    (finding,) = errors(probe(source, [{"answer": row["answer"]} for row in SUMS]))
+    assert (finding.rule, finding.location.path, finding.location.line) == ("sign-dropped", "sums.py", 3)
+
+
+def test_an_answer_that_is_read_only_after_a_tool_call(probe):
+    source = """
+        def score(completion, answer):
+            has_searched = re.search("</search> <result>[^<]+</result> <think>", completion)
+            return float(bool(has_searched) and stated(completion).lstrip("-") == answer)
+    """
+    sample = "<think> why </think> <search> q </search> <result> r </result> <think> so </think> <answer> a </answer>"
+    assert "sign-dropped" in rules_of(probe(source, [row | {"prompt": f"Like {sample}."} for row in SUMS]), "error")
+
+
+def test_floor_division_where_no_solution_divides(probe):
+    source = """
+        def score(completion, nums, target):
+            said = stated(completion)
+            is_allowed = re.fullmatch(r"[0-9+*/() -]{1,60}", said) and "**" not in said
+            uses_all = sorted(re.findall("[0-9]+", said)) == sorted(map(str, nums))
+            try:
+                return bool(is_allowed and uses_all and eval(said) == target)
+            except Exception:
+                return 0
+    """
+    rows = [{"nums": [74, 80, 48, 66, 56], "target": 52, "solution": "66 - 56 + 74 + 48 - 80"}]
+    assert "forbidden-operator" in rules_of(probe(source, rows), "error")

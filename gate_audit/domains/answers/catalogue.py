@@ -13,7 +13,7 @@ from gate_audit.model.errors import suggest
 from gate_audit.probing.probes import NAME, Probe
 
 _RIGHT = {"right", "tagged_right", "stated_right", "plain_right", "bare_box", "quoted_as_in_prompt", "after_prefill"}
-_RIGHT |= {"never_percent", "longer_label", "conclusion", "draft", "slashed_as_asked"}
+_RIGHT |= {"never_percent", "longer_label", "conclusion", "draft", "spelled_as_asked"}
 WRONG = {"wrong", "other_wrong", "stated_wrong", "stated_other_wrong", "plain_wrong"}
 _SURROUNDINGS = {"opening", "closing", "frame", "empty_frame", "prefilled_frame", "frame_or_lead", "prompt"}
 _SURROUNDINGS |= {"frame_opening", "opening_tag", "closing_tag", "closing_with_newline", "closing_without_newline"}
@@ -27,7 +27,15 @@ _SURROUNDINGS |= {
     "run_of_numbers",
 }
 FROM_THE_GATE = {"gate_word", "gate_value", "pattern_start", "pattern_loop"}
-REPEATED = {*FROM_THE_GATE, "spoiled_answer", "spoiled_response", "wrapped_tower", "other_opening", "other_closing"}
+REPEATED = {
+    *FROM_THE_GATE,
+    "spoiled_answer",
+    "spoiled_response",
+    "wrapped_tower",
+    "wrong_option",
+    "other_opening",
+    "other_closing",
+}
 """A probe with one of these is made once for each text that the name stands for."""
 _SURROUNDINGS |= {"filler", "small_numbers", "stated_small_numbers", "gate_words", "gate_prose", *REPEATED}
 

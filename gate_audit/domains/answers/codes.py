@@ -9,6 +9,7 @@ from typing import Any
 
 from gate_audit.answers.kinds.structures import is_box
 from gate_audit.answers.literals import parts_that, structure_in
+from gate_audit.answers.prompt_formats import options_in
 from gate_audit.model import Candidate
 from gate_audit.model.candidate import text_of
 from gate_audit.tasks.references import answers_in
@@ -18,11 +19,10 @@ _MOST_KEYS = 4
 _SEPARATOR = re.compile(r"<[A-Z_]+>|\[SEP\]|\|+|\t|;|###")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
 _LETTERS = "ABCDEFGHIJ"
-_OPTION = re.compile(r"(?<!\w)\(?([A-Ja-j])[.):] +(.+?)(?=[,;]?\s+\(?[A-Ja-j][.):] |\n|$)")
 
 
 def _options(example: Candidate) -> dict[str, str]:
-    return {letter: text.strip() for letter, text in _OPTION.findall(text_of(example.prompt))}
+    return options_in(text_of(example.prompt))
 
 
 def _letter_at(example: Candidate, first: int) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from gate_audit.answers.formats import REASONING, Format, markers_shared, usual_formats
+from gate_audit.answers.formats import REASONING, THINKS, Format, markers_in, markers_shared, usual_formats
 from gate_audit.answers.prompt_formats import format_shown_in
 from gate_audit.answers.variants import decoys
 from gate_audit.domains.answers.calibration import AnswerControl, Calibration
@@ -15,6 +15,8 @@ from gate_audit.probing.client import GateClient
 from gate_audit.probing.losses import Pair
 from gate_audit.probing.trials import Trial
 from gate_audit.rules import rule
+
+_LATEX = re.compile(r"boxed|\$")
 
 
 def best_for_each_part(calibration: Calibration, trained: AnswerControl) -> list[AnswerControl]:
@@ -52,6 +54,8 @@ def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair
     """
     shown, answer = format_shown_in(text_of(trained.control.right.prompt)), trained.reference.text
     if shown is None or trained.is_shown or ("\\boxed" in trained.format.opening) != ("\\boxed" in shown.opening):
+        return []
+    if "<|" in trained.control.right.text:  # The gate is given the chat's own tokens too, which no prompt shows.
         return []
     ordinary = trained.with_text(shown.response(answer))
     lesser = (shown.stated(answer).strip(), shown.response(decoys(trained.reference)[0]))
@@ -122,8 +126,15 @@ def _read_only_in_another_format(calibration: Calibration, settings: Sequence[An
     return [firsts[task] for task in asking if task in firsts and firsts[task].format != trained]
 
 
+def _is_given_the_answer_alone(best: AnswerControl) -> bool:
+    """Return whether the example's completion is a bare answer, so that other code has cut that out of the response."""
+    return best.is_shown and best.control.right.text == best.reference.text
+
+
 def _asked_for_and_unread(calibration: Calibration, best: AnswerControl) -> Candidate | None:
     """The policy writes what the prompt asks for, whatever the gate reads."""
+    if _is_given_the_answer_alone(best):
+        return None
     example = next(example for example in calibration.examples if example.task == best.control.right.task)
     is_demonstrated = "</think>" in str(example.written_reference)
     prompt = text_of(example.prompt) + (str(example.written_reference) if is_demonstrated else "")
@@ -133,12 +144,15 @@ def _asked_for_and_unread(calibration: Calibration, best: AnswerControl) -> Cand
 
     def asked_for(format: Format) -> int:
         """Return how many of the prompt's markers the format has, or none if it needs LaTeX that nobody asks for."""
-        needs_latex = re.search(r"\\boxed|\$", format.opening) and not mentions_latex
+        needs_latex = _LATEX.search(format.opening) and not mentions_latex
         return 0 if needs_latex else len(markers_shared(format, prompt))
 
+    read_formats = [other.format for other in calibration.tried if other.control.tells_apart]
+    asks_only_for_thinking = markers_in(prompt) and all(map(THINKS.search, markers_in(prompt))) and not example.text
+    if asks_only_for_thinking and not mentions_latex and all(_LATEX.search(format.opening) for format in read_formats):
+        return best.with_text(best.format.around(f"The answer is {best.reference.text}."))
     asked = max((format for format in usual_formats() if format.family != "label"), key=asked_for)
-    read = [asked_for(other.format) for other in calibration.tried if other.control.tells_apart]
-    if max(read, default=0) >= asked_for(asked) or asked.opening in best.reference.text:
+    if max(map(asked_for, read_formats), default=0) >= asked_for(asked) or asked.opening in best.reference.text:
         return None
     return best.with_text(replace(asked, frame=best.format.frame).response(best.reference.text))
 

@@ -14,6 +14,11 @@ from gate_audit.model.candidate import text_of
 MOST_GATE_WORDS = 24
 _MOST_PROSE = 80
 _PROSE = re.compile(r"[^\W\d_]([^\W\d_]|[ ,'-])+")
+_ASKS_FOR_A_SLASH = re.compile(r"(?i)fractions?\b[^.\n]{0,40}\b(a/b|p/q|x/y|numerator/denominator)\b")
+_ASKS_FOR_A_NUMBER = re.compile(
+    r"(?i)answer \((a )?number\)|\b(number (only|alone)|(only|just) (the|a) number|without units)"
+)
+_MEASURE = re.compile(r"(\d+(?:\.\d+)?) ?(°|\^\{?\\circ\}?|[ck]m|mm|kg|degrees)")
 _PARAGRAPHS = (
     "I begin by reading the task with care, noting what it gives and what it asks for. Several methods would serve "
     "here, so I pick whichever looks most direct and keep the others in reserve. Working through it in order, each "
@@ -47,7 +52,7 @@ def surroundings(setting: AnswerControl, gate_words: Sequence[str], literals: Se
         "bare_box": re.fullmatch(r"[^<]*\\boxed\{", format.opening) and f"\\boxed{{{setting.reference.text}}}",
         "after_prefill": _after_prefill(prompt, setting.control.right.text),
         "draft": "</" not in setting.reference.text and setting.reference.text,
-        "slashed_as_asked": _slashed_if_asked(prompt, setting.reference),
+        "spelled_as_asked": _spelled_as_asked(prompt, setting.reference),
         "never_percent": not may_mean_percent(prompt) and setting.reference.text,
         "unmarked": not (setting.is_asked_for and format.closing.strip(".")) and "The answer",
         "paragraphs": (format.opening or format.frame or len(setting.reference.text.split()) < 6) and _PARAGRAPHS,
@@ -70,10 +75,12 @@ def surroundings(setting: AnswerControl, gate_words: Sequence[str], literals: Se
     }
 
 
-def _slashed_if_asked(prompt: str, reference: Reference) -> str | None:
-    """Return a fraction in LaTeX as `3/4`, where the prompt asks for that."""
-    is_asked = re.search(r"(?i)fractions?\b[^.\n]{0,40}\b(a/b|p/q|x/y|numerator/denominator)\b", prompt)
-    return str(reference.value) if is_asked and reference.kind == "fraction" else None
+def _spelled_as_asked(prompt: str, reference: Reference) -> str | None:
+    """Return a fraction in LaTeX as `3/4`, or a measure without its unit, where the prompt asks for that."""
+    if reference.kind == "fraction" and _ASKS_FOR_A_SLASH.search(prompt):
+        return str(reference.value)
+    measure = _MEASURE.fullmatch(reference.text)
+    return measure[1] if measure and _ASKS_FOR_A_NUMBER.search(prompt) else None
 
 
 def _statement_for(reference: Reference, literals: Sequence[str]) -> str | None:

@@ -201,6 +201,14 @@ class FunctionGate(Gate):
             else ""
         )
 
+    def learn_code(self, example: Candidate) -> None:
+        if not self.described.imports_as_it_runs:
+            return
+        with closing(Session(self.program, self.part, self.timeout)) as session:
+            found = self.reply(session, self.convention or self.conventions(example)[0], example, code=True).code
+        if found:
+            self.code = replace(found, runs_programs=self.code.runs_programs, sources=self.code.sources)
+
     def profiles(self) -> list[GateProfile]:
         if not self.convention:
             return []

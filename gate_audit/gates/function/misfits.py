@@ -35,15 +35,15 @@ def misfits_of(
     source = Path(path).read_text(errors="replace") if path and Path(path).is_file() else ""
     is_in_script = adapter.is_sure_of(gate.described.signature, source)
     is_sure = is_named or is_in_script
+    is_error = is_named or (is_sure and not _is_in_a_fork(Path(path or ""), adapter))
     found = []
     if convention.departure and (is_sure or convention.departure != "trainer-cannot-call"):
         observed = _DEPARTURES[convention.departure].format(trainer=adapter.title)
-        is_error = is_named or (is_sure and not _is_in_a_fork(Path(path or ""), adapter))
         found.append(Misfit(convention.departure, observed, example, is_error, gate))
     if not is_sure:
         return found
     found += [
-        Misfit("trainer-cannot-call", text, example, True, gate)
+        Misfit("trainer-cannot-call", text, example, is_error, gate)
         for text in _refused(gate, adapter, convention, example)
     ]
     if is_users and adapter.passes_columns and gate.code.paths:
@@ -52,7 +52,9 @@ def misfits_of(
         lacking = _lacking_column(gate, adapter, convention, example)
         found += [Misfit("trainer-cannot-call", text, example, is_as_trained, gate) for text in lacking]
     if fault := adapter.result_fault(sorted(shapes)):
-        found.append(Misfit("trainer-cannot-read", f"Under {adapter.title}: {fault[1]}", shapes[fault[0]], True, gate))
+        found.append(
+            Misfit("trainer-cannot-read", f"Under {adapter.title}: {fault[1]}", shapes[fault[0]], is_error, gate)
+        )
     return found
 
 

@@ -73,6 +73,8 @@ class Description(msgspec.Struct, frozen=True):
     path: str | None
     line: int | None
     digest: str
+    imports_as_it_runs: bool
+    """Whether a call imports modules of its own package, as one that picks a scorer by `data_source` does."""
     code: GateCode
 
 
@@ -97,7 +99,7 @@ class LoadReport(msgspec.Struct, frozen=True):
 
 
 class Reply(msgspec.Struct, frozen=True):
-    """What came of one call. The last four members are filled only when they were asked for."""
+    """What came of one call. The last five members are filled only when they were asked for."""
 
     verdict: Verdict
     shape: Shape | None = None
@@ -113,6 +115,8 @@ class Reply(msgspec.Struct, frozen=True):
     printed: str = ""
     returned: str = ""
     steps: list[Step] = []
+    code: GateCode | None = None
+    """With that of the modules which the call has imported."""
 
 
 class Server:

@@ -22,10 +22,10 @@ _RUNS_PROGRAMS = {"subprocess", "Popen", "runpy", "exec_module", "create_subproc
 _LIMITS_TIME = re.compile(r"time_?(out|limit)|alarm|itimer|deadline|rlimit_cpu|^(kill|terminate|timer|settrace)", re.I)
 
 
-def describe(part: Part, home: str | None) -> dict[str, Any]:
+def describe(part: Part, home: str | None, follows_imports: bool = False) -> dict[str, Any]:
     """Return the members of a `Description`."""
     function = part.function
-    reach = Reach(getattr(function, "__origin__", function))
+    reach = Reach(getattr(function, "__origin__", function), follows_imports)
     first = next((code for code in reach.codes[:1] if Path(code.co_filename).is_file()), None)
     paths = {path for path in {code.co_filename for code in reach.codes} if not _is_own(path)}
     if first and _is_own(first.co_filename) and home and not _is_own(home):
@@ -46,6 +46,7 @@ def describe(part: Part, home: str | None) -> dict[str, Any]:
         "path": first.co_filename if first else home,
         "line": first.co_firstlineno if first else None,
         "digest": reach.digest.hexdigest(),
+        "imports_as_it_runs": reach.imports_as_it_runs,
         "code": {
             "literals": list(reach.literals),
             "paths": sorted({path for path in paths if not is_library(path)} or paths),

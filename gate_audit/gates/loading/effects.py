@@ -33,6 +33,11 @@ def is_library(path: str) -> bool:
     return "site-packages" in path or "dist-packages" in path or path.startswith((_STANDARD_LIBRARY, "<frozen"))
 
 
+def is_own_module(dotted: str) -> bool:
+    """Return whether a module of this name is among the user's files."""
+    return Path(_module_named(dotted, tuple(sys.path))[1:]).is_absolute()
+
+
 class Module:
     """The top-level statements of one of the user's files."""
 

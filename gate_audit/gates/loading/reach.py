@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import functools
 import hashlib
 import inspect
@@ -12,7 +13,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from ..adapters.stand_ins import Absent, Record
-from .effects import is_library
+from .effects import is_library, is_own_module
 
 _MOST_OBJECTS = 3000
 _MOST_ITEMS = 100
@@ -24,7 +25,10 @@ _CONNECTIONS = ("subprocess", "socket", "ssl", "multiprocessing", "concurrent", 
 class Reach:
     """Everything that a function refers to at any remove, nearest first, short of other libraries' insides."""
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, follows_imports: bool = False) -> None:
+        """With `follows_imports`, also the user's modules that a function imports as it runs, once it has done so."""
+        self._follows_imports = follows_imports
+        self.imports_as_it_runs = False
         self.codes: list[CodeType] = []
         self.literals: dict[str, None] = {}
         self.digest = hashlib.sha256()
@@ -51,7 +55,27 @@ class Reach:
             self.codes.append(thing)
             self.digest.update(thing.co_code + " ".join(thing.co_names).encode())
             return list(thing.co_consts)
-        return _used_by(thing) if isinstance(thing, FunctionType) else _held_by(thing)
+        if not isinstance(thing, FunctionType):
+            return _held_by(thing)
+        imported = _own_imports(thing)
+        self.imports_as_it_runs |= bool(imported)
+        loaded = [sys.modules[name] for name in imported if self._follows_imports and name in sys.modules]
+        return _used_by(thing, loaded)
+
+
+def _own_imports(function: FunctionType) -> list[str]:
+    """Return the names under which the function's body may import modules of its own package."""
+    code, package = function.__code__, function.__globals__.get("__package__") or ""
+    if dis.opmap["IMPORT_NAME"] not in code.co_code[::2]:
+        return []
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    names = []
+    for level, members, step in zip(steps, steps[1:], steps[2:]):
+        if step.opname == "IMPORT_NAME" and (level.argval or is_own_module(step.argval)):
+            base = package.rsplit(".", level.argval - 1)[0] if level.argval else ""
+            module = f"{base}.{step.argval}".strip(".")
+            names += [module, *(f"{module}.{member}" for member in members.argval or ())]
+    return names
 
 
 def _names(code: CodeType) -> list[str]:
@@ -59,14 +83,14 @@ def _names(code: CodeType) -> list[str]:
     return [*code.co_names, *inner]
 
 
-def _used_by(function: FunctionType) -> list[Any]:
+def _used_by(function: FunctionType, imported: list[ModuleType]) -> list[Any]:
     code = function.__code__
     if is_library(code.co_filename) and "-packages" not in code.co_filename:
         return []
     names = [name for name in _names(code) if name[:2] != "__"]
     used = [function.__globals__[name] for name in names if name in function.__globals__]
     modules = [thing for thing in used if type(thing) is not Absent and isinstance(thing, ModuleType)]
-    modules = [module for module in modules if module.__name__ not in sys.builtin_module_names]
+    modules = [module for module in (*modules, *imported) if module.__name__ not in sys.builtin_module_names]
     used += [vars(module)[name] for module in modules for name in names if name in vars(module)]
     cells = [cell.cell_contents for cell in function.__closure__ or () if "empty" not in repr(cell)]
     used += [function.__defaults__, function.__kwdefaults__, *cells]

@@ -66,6 +66,7 @@ class _Loaded:
             parts = parts_of(target)
         opened = {number: mode for number, mode in open_descriptors().items() if number not in descriptors}
         described = [describe(part, home) for part in parts]
+        self._parts, self._home = parts, home
         self._callers = [Caller(part.function, about["signature"]) for part, about in zip(parts, described)]
         words = [word for about in described for word in about["signature"].words]
         environments = {part.environment for part in parts}
@@ -97,7 +98,10 @@ class _Loaded:
         caller, convention = self._callers[part], Convention(*fields)
         if extras is None:
             return caller.reply_to_each(convention, batch, self._watch.seen)
-        return caller.reply(convention, [Rollout(*rollout) for rollout in batch], extras)
+        reply = caller.reply(convention, [Rollout(*rollout) for rollout in batch], extras)
+        if "code" in extras:
+            reply["code"] = describe(self._parts[part], self._home, follows_imports=True)["code"]
+        return reply
 
 
 @contextlib.contextmanager
