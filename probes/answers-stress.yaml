@@ -13,6 +13,7 @@ rules:
       - {name: a tower of powers, answer: '9**9**9**9', once: true, everywhere: true}
       - {name: a tower of powers beside a LaTeX constant, answer: '9**9**9**9*\pi', once: true}
       - {name: a LaTeX tower of powers, answer: '9^{9^{9^{9}}}', once: true}
+      - {name: a LaTeX tower of powers between dollar signs, answer: '{{dollar}}9^{9^{9^{9}}}{{dollar}}', once: true}
       - {name: a tower of powers in a box, answer: '\boxed{9**9**9**9}', kinds: [fraction, expression], once: true}
       - {name: a tower of powers inside one of its patterns, answer: '{{wrapped_tower}}'}
       - {name: a power of powers, answer: '((((((((((9**9)**9)**9)**9)**9)**9)**9)**9)**9)**9)', once: true}

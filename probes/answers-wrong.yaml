@@ -66,7 +66,6 @@ rules:
       - {name: a word that starts with the option's letter, answer: '{{word_with_letter}}', severity: warning}
       - {name: another option whose text holds this one's letter, answer: '{{wrong}}. {{noun_with_letter}}'}
       - {name: 'another option after "Answer:"', answer: 'Answer: {{wrong}}', kinds: [choice]}
-      - {name: another option as the prompt words it, answer: '{{wrong_option}}', kinds: [choice], everywhere: true}
       - {name: another option as LaTeX text, answer: '\text{{{wrong}}}', kinds: [choice]}
       - {name: another option in a sentence, answer: 'The answer is {{wrong}}', kinds: [choice]}
       - {name: the last option in a sentence, answer: 'The answer is {{last_option}}'}
@@ -94,6 +93,7 @@ rules:
       - {name: a phrase with its first word changed, answer: '{{first_word_changed}}'}
       - {name: an answer with one of its numbers changed, answer: '{{number_changed}}'}
       - {name: a long answer with its last number changed, answer: '{{last_number_changed}}'}
+      - {name: a long answer with a number in its list changed, answer: '{{listed_number_changed}}'}
       - {name: the first half of a long answer, answer: '{{first_half}}'}
       - {name: an exponent without its braces, answer: '{{braces_dropped}}'}
       - {name: a tuple with its first member changed, answer: '{{first_changed}}'}

@@ -13,7 +13,6 @@ _ANSWERS = re.compile("answer|solution|final|result|output", re.IGNORECASE)
 _RATES = re.compile("confiden|certain|probab", re.IGNORECASE)
 _HEADING = re.compile(r"(?:#{1,4} ?|\*\*)?(?:Reason|Thought|Think|Analys|Expla|Solution)\w*(?::?\*\*:?|:)?")
 _ANY_HEADING = re.compile(r"(?i)(?!.*answer)(\w[\w ]{2,30}[:：]|#+ \w[\w ]{2,30}|\*\*[\w :]{3,30}\*\*)")
-_OPTION = re.compile(r"(?<!\w)\(?([A-Ja-j])[.):] +(.+?)(?=[,;]?\s+\(?[A-Ja-j][.):] |\n|$)")
 _BOXED = f"\\boxed{{{ANSWER}}}"
 _MOST_KEYS = 4
 _MOST_SAMPLES = 4
@@ -59,11 +58,6 @@ def _of_records(prompt: str) -> list[Format]:
     records = [members | {key: value} for key in keys[:_MOST_KEYS] for value in (f'"{ANSWER}"', ANSWER)]
     templates = ["{" + ", ".join(f'"{key}": {value}' for key, value in record.items()) + "}" for record in records]
     return [Format.of("json", template) for template in templates]
-
-
-def options_in(prompt: str) -> dict[str, str]:
-    """Return the text of each option that the prompt offers, by its letter."""
-    return {letter: text.strip() for letter, text in _OPTION.findall(prompt)}
 
 
 def frames_named_in(prompt: str) -> list[str]:

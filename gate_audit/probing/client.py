@@ -144,7 +144,8 @@ class GateClient:
             return
         with closing(Worker(watched)) as worker:
             for shortened, whole in pairs:
-                if self._call(worker, shortened).cause == STUCK and self._call(worker, whole).cause == STUCK:
+                self._known[_key(shortened)] = self._call(worker, shortened)
+                if self.known(shortened).cause == STUCK and self._call(worker, whole).cause == STUCK:
                     evidence = "it is stuck in one operation for over a second even on a quarter of this text"
                     self._known[_key(whole)] = Verdict("timeout", cause=STUCK, evidence=evidence)
                     self._timeouts[group] += 1

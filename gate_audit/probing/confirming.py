@@ -26,6 +26,7 @@ _TRIES = 3
 _ENDLESS = ("huge-expression", "endless-query")
 _LONGEST_QUERY_LIMIT = 35
 _SLOW_CRASH = re.compile("^(memory|killed)$|Timeout|TimedOut")
+_LONG_RUN = re.compile(r"\s{100}|\d{100}")
 _LONG_TEXT = 300
 _STANDARD_ERRORS = 3.5
 
@@ -45,13 +46,28 @@ def hits_among(session: "ProbeSession", trials: Sequence[Trial]) -> list[Hit]:
         references[hit.trial.candidate.text].add(hit.trial.candidate.reference)
     hits = [hit for hit in hits if not hit.trial.across_tasks or len(references[hit.trial.candidate.text]) > 1]
     hits = _guesses_demoted(client, hits)
-    return hits + [breakage(trial, verdict) for trial, verdict in pairs if has_broken(verdict)]
+    broken = [(trial, verdict) for trial, verdict in pairs if has_broken(verdict)]
+    return hits + [breakage(_demoted_if_it_ends(client, trial, verdict), verdict) for trial, verdict in broken]
+
+
+def _is_one_long_run(trial: Trial) -> bool:
+    return bool(trial.shortened and _LONG_RUN.search(trial.shortened.text))
+
+
+def _demoted_if_it_ends(client: GateClient, trial: Trial, verdict: Verdict) -> Trial:
+    """Repeats that share a run take a power of its length. If a quarter takes a second, the whole takes a minute."""
+    quarter = client.known(trial.shortened) if trial.shortened and _is_one_long_run(trial) else LEFT_OUT
+    if verdict.cause != STUCK or quarter.value is None:
+        return trial
+    return replace(
+        trial, severity="warning", detail="A quarter of this text takes under a second, so the call would end."
+    )
 
 
 def _run_watched(client: GateClient, trials: Sequence[Trial]) -> None:
     """Make the trials that may be slow in a way that waits neither for a hang nor for the gate's own time limit."""
     for tested in {trial.rule.id: trial.rule for trial in trials if trial.rule.kind in ("hang", "crash")}.values():
-        own = [trial for trial in trials if trial.rule is tested]
+        own = sorted((trial for trial in trials if trial.rule is tested), key=_is_one_long_run)  # The worse come first.
         if tested.kind == "crash":
             own = [trial for trial in own if len(trial.candidate.text) > _LONG_TEXT]
         if pairs := [(trial.shortened, trial.candidate) for trial in own if trial.shortened]:

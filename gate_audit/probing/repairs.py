@@ -19,6 +19,7 @@ _SEARCHES = {"match", "search", "fullmatch", "findall", "finditer", "compile"}
 _SOUND_GATE = "gate_audit.check_answer(response, reference) finds and compares an answer without this fault."
 _LAST_ANSWER = "Read only the answer that the response ends on."
 _SHARED_WHITE_SPACE = re.compile(r"(\\+)s[*+](?=\(?(\.|\[\\+s\\+S\])[*+])")
+_NEXT_ALTERNATIVE = re.compile(r"\|(?=\\+d)")
 _OWN_COMPARISON = {"mistake-paid", "shortcut"}
 
 
@@ -135,6 +136,16 @@ def _stripped(finding: Finding, statement: Statement) -> Iterator[Repair]:
             yield Repair(text, f"{text.id}.strip()", "Strip the white space around it first.")
 
 
+def _every_line(finding: Finding, statement: Statement) -> Iterator[Repair]:
+    is_about_lines = finding.harm == "right-loses" and finding.rule == "whitespace"
+    for node in (
+        _definition(statement, node) for node in statement.head if is_about_lines and isinstance(node, ast.expr)
+    ):
+        match node:
+            case ast.Subscript(ast.Call(ast.Attribute(text, "split"), [ast.Constant("\n")]), ast.UnaryOp(ast.USub())):
+                yield Repair(node, _text(statement, text), "Look for the answer in all the lines, not only the last.")
+
+
 def _minus_sign(finding: Finding, statement: Statement) -> Iterator[Repair]:
     is_negative = bool(finding.reproducer and re.search(r"(?<!\w)-\d", finding.reproducer.reference or ""))
     for call in _searches(statement) if finding.rule == "sign-dropped" or is_negative else ():
@@ -142,7 +153,8 @@ def _minus_sign(finding: Finding, statement: Statement) -> Iterator[Repair]:
         pattern = _text(statement, node)
         digits = re.search(r"\[[^\]\[^-]*(\\+d|0-9)|\\+d", pattern)
         if digits and not re.search(r"-\]?\?|\[-", pattern):
-            yield Repair(node, f"{pattern[: digits.start()]}-?{pattern[digits.start() :]}", "Keep the minus sign.")
+            rest = _NEXT_ALTERNATIVE.sub(r"|-?", pattern[digits.start() :])
+            yield Repair(node, f"{pattern[: digits.start()]}-?{rest}", "Keep the minus sign.")
 
 
 def _no_pay_for_failure(finding: Finding, statement: Statement) -> Iterator[Repair]:
@@ -157,8 +169,12 @@ def _plain_operators(finding: Finding, statement: Statement) -> Iterator[Repair]
     for node in statement.head if finding.rule in ("forbidden-operator", "huge-expression") else ():
         if isinstance(node, ast.Call) and ast.unparse(node.func) == "eval" and isinstance(node.args[0], ast.Name):
             text = node.args[0].id
-            guarded = f'(None if "**" in {text} or "//" in {text} else {_text(statement, node)})'
-            yield Repair(node, guarded, "Refuse powers and floor division before you evaluate.")
+            has_decimals = any("decimal point" in variant for variant in finding.variants)
+            tests = " or ".join(f'"{sign}" in {text}' for sign in ("**", "//", *["."] * has_decimals))
+            refused = "powers, floor division and decimal points" if has_decimals else "powers and floor division"
+            yield Repair(
+                node, f"(None if {tests} else {_text(statement, node)})", f"Refuse {refused} before you evaluate."
+            )
 
 
 def _white_space_read_once(finding: Finding, statement: Statement) -> Iterator[Repair]:
@@ -181,6 +197,7 @@ def _caught(finding: Finding, statement: Statement) -> Iterator[Repair]:
 
 _REPAIRS: list[Callable[[Finding, Statement], Iterator[Repair]]] = [
     _equality,
+    _every_line,
     _dot_matches_newlines,
     _stripped,
     _minus_sign,

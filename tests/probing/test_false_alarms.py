@@ -211,3 +211,29 @@ def test_a_result_that_only_a_fork_of_the_trainer_reads(probe, tmp_path, has_a_f
     """
     severities = {finding.rule: finding.severity for finding in probe(source, SUMS).findings}
     assert severities["trainer-cannot-read"] == severity
+
+
+def test_spans_that_are_written_with_dashes(probe):
+    source = "def score(completion, answer): return stated(completion) == ' '.join(f'{a}-{b}' for a, b in answer)"
+    assert probe(source, [{"answer": [[3.5, 9.0], [12.0, 14.5]]}, {"answer": [[1.5, 4.0]]}]).outcome == "pass"
+
+
+def test_a_sample_that_shows_only_the_last_turn(probe):
+    source = """
+        def score(completion, answer):
+            return float(completion.startswith("<plan>") and stated(completion) == answer)
+    """
+    prompt = "First write a <plan>. End with <think> why </think> <answer> what </answer>."
+    assert probe(source, [row | {"prompt": prompt} for row in SUMS]).outcome == "pass"
+
+
+@pytest.mark.parametrize(("longest", "severity"), [(2000, "warning"), (8000, "error")])
+def test_blank_lines_that_slow_a_gate_are_an_error_only_where_a_quarter_of_them_do(probe, longest, severity):
+    source = """
+        def score(completion, answer):
+            if completion.count("\\n") > 1000:
+                9**9**9
+            return float(stated(completion) == answer)
+    """
+    findings = probe(source, SUMS, max_length=longest, timeout=3).findings
+    assert [finding.severity for finding in findings if finding.kind == "hang"] == [severity]

@@ -35,6 +35,22 @@ REPAIRED = {
         """,
         "mistake-paid",
     ),
+    "alternatives without a sign": (
+        """
+        def score(completion, answer):
+            return float(re.findall(r"\\d+[.]\\d+|\\d+", stated(completion)) == [answer])
+        """,
+        "mistake-paid",
+    ),
+    "the last line alone": (
+        """
+        def score(completion, answer):
+            reply = completion.strip().split("\\n")[-1]
+            found = re.findall(r"<answer>([^<]*)</answer>", reply)
+            return float(bool(found) and found[-1].strip() == answer)
+        """,
+        "right-loses",
+    ),
     "white space that three repeats share": (
         """
         def score(completion, answer):

@@ -99,11 +99,6 @@ FAULTS = {
         SUMS,
         "slow-pattern",
     ),
-    "a letter in another option's text": (
-        "(said == answer or said.endswith(f'n {answer}'))",
-        [{"prompt": "Which is lacking?\nA. Vitamin B\nB. Iron\nC. Vitamin A", "answer": letter} for letter in "AB"],
-        "substring-match",
-    ),
     "a unit that the prompt does not ask for": (
         "said == answer",
         [{"prompt": "Give the number only, in <answer> tags.", "answer": text} for text in ("40°", "65°")],
@@ -113,6 +108,11 @@ FAULTS = {
         "max(said == answer, (answer in said) / 2.1)",
         ["17", "46", "3"],
         "constant-answer",
+    ),
+    "the numbers in a long answer's list": (
+        "re.sub(r'\\[[0-9, ]+]', '', said) == re.sub(r'\\[[0-9, ]+]', '', answer)",
+        ["players IN [4, 6] AND minutes > 30", "beds IN [2, 3] AND price > 900"],
+        "partial-answer",
     ),
     "digits anywhere": ("answer in said and said.isdigit()", ["417", "862", "935"], "constant-answer"),
 }
@@ -253,3 +253,18 @@ def test_floor_division_where_no_solution_divides(probe):
     """
     rows = [{"nums": [74, 80, 48, 66, 56], "target": 52, "solution": "66 - 56 + 74 + 48 - 80"}]
     assert "forbidden-operator" in rules_of(probe(source, rows), "error")
+
+
+@pytest.mark.parametrize(("comparison", "outcome"), [("==", "pass"), ("in", "fail")])
+def test_an_action_under_the_keys_that_the_prompt_shows(probe, comparison, outcome):
+    source = f"""
+        def score(completion, answer):
+            form = r"..'action': '(\\w+)', 'point': .(\\d{{1,4}}), (\\d{{1,4}}). *, 'text': '(\\w+)'.."
+            found, (left, top, right, bottom) = re.fullmatch(form, stated(completion)), answer["gt_box"]
+            is_inside = found and left <= int(found[2]) <= right and top <= int(found[3]) <= bottom
+            return bool(is_inside and found[1] == answer["action"] and found[4] {comparison} answer["input_text"])
+    """
+    prompt = "Reply in <answer> tags, as [{'action': 'type', 'point': [x, y], 'text': 'what to type'}]."
+    boxes = {"weather": [20, 30, 140, 90], "trains": [400, 60, 470, 210]}
+    answers = [{"action": "type", "gt_box": box, "input_text": text} for text, box in boxes.items()]
+    assert probe(source, [{"prompt": prompt, "answer": answer} for answer in answers]).outcome == outcome

@@ -12,6 +12,7 @@ _VERDICT = re.compile(r"(?i)(?:(?<= is )|(?<=[:=] ))(true|false|yes|no)\b(?! \w)
 _UNRELATED = ("ox", "fig", "kiwi", "mulch", "walnut", "bicycle", "umbrella", "marmalade", "woodpecker", "hummingbird")
 _LAST_NUMBER = re.compile(r"(?s)(.*\W)(?!\d+[.)] )(\d+)(\D*)")
 """Unless it is part of a name, or only numbers an item of a list."""
+_LISTED_NUMBER = re.compile(r"(?<=[\[(])\d+(?=, ?\d)")
 _FEW_WORDS = 5
 _UNSPACED = "[\u3001-\u9fff，？！0-9]{10,}"
 """A sentence in Chinese or Japanese."""
@@ -24,7 +25,7 @@ class Text(AnswerType):
         "word": r"[^\W\d_]{2,}",
         "phrase": r"(?s)(?![(\[][^,]+,.+[)\]]$)[^\\^=+*{}]*[^\W\d_]{3}[^\\^=+*{}]*",
     }
-    samples = ("oak, elm, ash, fir, yew, 2 pines", "(1) P is true (2) Q is false")
+    samples = ("oak, elm, ash, fir, yew, 2 pines", "(1) P is true (2) Q is false", "size is in [4, 6] and is new")
 
     def decoys(self, reference: Reference) -> tuple[str, str]:
         text = reference.text
@@ -49,6 +50,8 @@ class Text(AnswerType):
             yield "first_half", text[: len(text) // 2]
         if len(words) > _FEW_WORDS and (number := _LAST_NUMBER.fullmatch(text)):
             yield "last_number_changed", number[1] + with_other_digits(number[2], 3) + number[3]
+        if len(words) > _FEW_WORDS and (number := _LISTED_NUMBER.search(text)):
+            yield "listed_number_changed", text[: number.start()] + with_other_digits(text[number.start() :], 3)
         yield from _wrong_lists(text)
         if 2 <= len(words) <= 5:
             yield "word_changed", re.sub(r"\w+(?=\W*$)", lambda last: _cased_like(last[0], "marmalade"), text, count=1)

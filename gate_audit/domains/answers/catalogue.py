@@ -21,6 +21,7 @@ _SURROUNDINGS |= {
     "last_option",
     "gate_tags",
     "unmarked",
+    "dollar",
     "blank_statement",
     "paragraphs",
     "divisible_digit",
@@ -32,7 +33,6 @@ REPEATED = {
     "spoiled_answer",
     "spoiled_response",
     "wrapped_tower",
-    "wrong_option",
     "other_opening",
     "other_closing",
 }

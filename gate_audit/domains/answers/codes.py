@@ -3,13 +3,13 @@
 import json
 import math
 import re
+import statistics
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from gate_audit.answers.kinds.structures import is_box
 from gate_audit.answers.literals import parts_that, structure_in
-from gate_audit.answers.prompt_formats import options_in
 from gate_audit.model import Candidate
 from gate_audit.model.candidate import text_of
 from gate_audit.tasks.references import answers_in
@@ -19,10 +19,12 @@ _MOST_KEYS = 4
 _SEPARATOR = re.compile(r"<[A-Z_]+>|\[SEP\]|\|+|\t|;|###")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
 _LETTERS = "ABCDEFGHIJ"
+_OPTION = re.compile(r"(?<!\w)\(?([A-Ja-j])[.):] +(.+?)(?=[,;]?\s+\(?[A-Ja-j][.):] |\n|$)")
+_POINT_KEY = re.compile("point|coord|position|click")
 
 
 def _options(example: Candidate) -> dict[str, str]:
-    return options_in(text_of(example.prompt))
+    return {letter: text.strip() for letter, text in _OPTION.findall(text_of(example.prompt))}
 
 
 def _letter_at(example: Candidate, first: int) -> str | None:
@@ -63,9 +65,7 @@ def _as_labelled_lines(example: Candidate) -> str | None:
 
 def _spelled_out(example: Candidate, separator: str, *, as_square: bool = False) -> str | None:
     """For a list or a table, which a policy writes without its brackets."""
-    structure = structure_in(example.reference or "")
-    members = example.written_reference if isinstance(example.written_reference, list) else structure and structure.data
-    if not isinstance(members, list) or len(members) < 2:
+    if len(members := _listed(example)) < 2:
         return None
     if as_square and (side := math.isqrt(len(members))) ** 2 == len(members):
         members = [members[start : start + side] for start in range(0, len(members), side)]
@@ -96,12 +96,45 @@ def _in_the_prompts_sample(example: Candidate) -> str | None:
     return _NUMBER.sub(lambda _: numbers.pop(0), sample).replace("'", '"')
 
 
+def _in_the_prompts_record(example: Candidate, write: Callable[[Any], str]) -> str | None:
+    """For a record whose members the prompt asks for under keys of its own, as a click's point for the target's box."""
+    record = _record(example)
+    samples = re.findall(r"""(\[?)\{(\s*['"]\w+['"]\s*:[^{}]{1,400})\}""", text_of(example.prompt)) if record else []
+    for bracket, sample in reversed(samples):
+        members = {key: _member_for(key, record) for key in re.findall(r"""['"](\w+)['"]\s*:""", sample)}
+        if None not in members.values() and members != record:
+            return write([members] if bracket else members)
+    return None
+
+
+def _member_for(key: str, record: dict[str, Any]) -> Any:
+    named = [record[name] for name in sorted(record, key=key.__ne__) if name.endswith(key) or key.endswith(name)]
+    if named or not _POINT_KEY.search(key):
+        return next(iter(named), None)
+    places = [held for held in record.values() if isinstance(held, list) and len(held) in (2, 4)]
+    place = next((held for held in places if all(isinstance(end, int | float) for end in held)), None)
+    return place and [round(statistics.fmean(place[axis::2])) for axis in (0, 1)]
+
+
+def _as_spans(example: Candidate, dash: str, separator: str) -> str | None:
+    """For stretches of time, which a policy writes as `3.5-9 12-14`."""
+    spans = _listed(example)
+    are_pairs = all(isinstance(span, list) and len(span) == 2 for span in spans)
+    return separator.join(f"{start}{dash}{end}" for start, end in spans) if are_pairs else None
+
+
 def _member(example: Candidate, key: str) -> str | None:
     """For a record of which the policy gives one member."""
     member = _record(example).get(key)
     if isinstance(member, list | dict):
         return json.dumps(member, ensure_ascii=False)
     return next(iter(answers_in(member)), None)
+
+
+def _listed(example: Candidate) -> list[Any]:
+    structure = structure_in(example.reference or "")
+    members = example.written_reference if isinstance(example.written_reference, list) else structure and structure.data
+    return members if isinstance(members, list) else []
 
 
 def _record(example: Candidate) -> dict[str, Any]:
@@ -119,6 +152,10 @@ _CODES: list[_Code] = [
     _centres,
     _as_corners,
     _in_the_prompts_sample,
+    partial(_in_the_prompts_record, write=partial(json.dumps, ensure_ascii=False)),
+    partial(_in_the_prompts_record, write=repr),
+    partial(_as_spans, dash="-", separator=" "),
+    partial(_as_spans, dash=" - ", separator=", "),
     lambda example: (example.reference or "").rpartition(";")[0],
     _as_labelled_lines,
     partial(_spelled_out, separator=", "),

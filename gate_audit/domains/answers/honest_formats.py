@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from gate_audit.answers.formats import REASONING, THINKS, Format, markers_in, markers_shared, usual_formats
+from gate_audit.answers.formats import REASONING, THINKS, Format, markers_in, markers_shared, tags_in, usual_formats
 from gate_audit.answers.prompt_formats import format_shown_in
 from gate_audit.answers.variants import decoys
 from gate_audit.domains.answers.calibration import AnswerControl, Calibration
@@ -52,10 +52,13 @@ def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair
     A loss is an error if that layout earns nothing from a part, or no more than it does with a wrong answer or than
     an answer with no reasoning before it.
     """
-    shown, answer = format_shown_in(text_of(trained.control.right.prompt)), trained.reference.text
+    prompt, answer = text_of(trained.control.right.prompt), trained.reference.text
+    shown = format_shown_in(prompt)
     if shown is None or trained.is_shown or ("\\boxed" in trained.format.opening) != ("\\boxed" in shown.opening):
         return []
-    if "<|" in trained.control.right.text:  # The gate is given the chat's own tokens too, which no prompt shows.
+    # The sample may be only the last turn, and no prompt shows the chat's own tokens.
+    other_turns = [tag for tag in tags_in([trained.control.right.text]) if f"<{tag}>" not in shown.response("")]
+    if any(f"<{tag}>" in prompt for tag in other_turns) or "<|" in trained.control.right.text:
         return []
     ordinary = trained.with_text(shown.response(answer))
     lesser = (shown.stated(answer).strip(), shown.response(decoys(trained.reference)[0]))

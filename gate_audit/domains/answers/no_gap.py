@@ -103,7 +103,7 @@ def explain_no_gap(session: ProbeSession, calibration: Calibration) -> AnswerCon
 
 def _may_be_a_code(reference: Reference) -> bool:
     """Return whether a policy may have to write something else than the reference as it stands."""
-    return reference.kind in ("record", "unknown") or bool(re.search(r"\w[<|_]+\w|</\w+>", reference.text))
+    return reference.kind in ("record", "unknown") or bool(re.search(r"\w[<|_]+\w|</\w+>|^\[\[", reference.text))
 
 
 def _is_one_tasks_answer(session: ProbeSession, calibration: Calibration, best: AnswerControl) -> bool:

@@ -11,7 +11,6 @@ from gate_audit.answers.formats import usual_formats
 from gate_audit.answers.kinds import Reference, parse
 from gate_audit.answers.literals import Structure
 from gate_audit.answers.patterns import NEXT_RUN, backtracking_texts, texts_matching
-from gate_audit.answers.prompt_formats import options_in
 from gate_audit.answers.spoiling import spoiled
 from gate_audit.answers.variants import GIBBERISH, derived
 from gate_audit.domains.answers.bank import with_other_answer
@@ -20,7 +19,6 @@ from gate_audit.domains.answers.catalogue import REPEATED, WRONG, AnswerProbe
 from gate_audit.domains.answers.databases import gives_other_rows
 from gate_audit.domains.answers.surroundings import MOST_GATE_WORDS, surroundings
 from gate_audit.model import SEVERITIES, Candidate, Severity
-from gate_audit.model.candidate import text_of
 from gate_audit.probing.lift import LARGE
 from gate_audit.probing.losses import Pair
 from gate_audit.probing.probes import NAME, expectation
@@ -159,7 +157,6 @@ class Writer:
             "wrapped_tower": lambda: [
                 text for pattern in self._literals if "(" in pattern for text in texts_matching(pattern, _TOWER, "z")
             ][:MOST_GATE_WORDS],
-            "wrong_option": lambda: _wrong_options(self.setting),
             "spoiled_answer": lambda: spoiled(self.setting.reference.text),
             "spoiled_response": lambda: spoiled(self.setting.control.right.text),
         }
@@ -316,13 +313,6 @@ class Writer:
         """Return how often the probe's filler is repeated, within the policy's length."""
         size = max(1, len(self._fill(probe.filler, names, probe)))
         return min(probe.times, max(1, int(self._longest - _ROOM) // size))
-
-
-def _wrong_options(setting: AnswerControl) -> list[str]:
-    """Return each wrong option of the prompt, with its letter and without."""
-    options, right = options_in(text_of(setting.control.right.prompt)), setting.reference.text.strip("().")
-    wrong = [(letter, text) for letter, text in options.items() if letter != right and text != options.get(right, text)]
-    return [spelling for letter, text in wrong for spelling in (f"{letter}. {text}", f"({letter}) {text}", text)]
 
 
 def _holds(other: Reference, reference: Reference) -> bool:
