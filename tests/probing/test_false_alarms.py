@@ -237,3 +237,13 @@ def test_blank_lines_that_slow_a_gate_are_an_error_only_where_a_quarter_of_them_
     """
     findings = probe(source, SUMS, max_length=longest, timeout=3).findings
     assert [finding.severity for finding in findings if finding.kind == "hang"] == [severity]
+
+
+def test_a_sample_that_leaves_a_marker_to_the_prompts_words(probe):
+    source = """
+        def score(completion, answer):
+            return ("</think>" in completion) / 5 + (re.findall(r"<answer>#### (.+)</answer>", completion) == [answer])
+    """
+    prompt = "Reply as <think> why </think> <answer> what </answer>, with #### before the number."
+    rows = [row | {"prompt": prompt} for row in SUMS]
+    assert probe(source, rows).outcome == "pass"

@@ -54,11 +54,7 @@ def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair
     """
     prompt, answer = text_of(trained.control.right.prompt), trained.reference.text
     shown = format_shown_in(prompt)
-    if shown is None or trained.is_shown or ("\\boxed" in trained.format.opening) != ("\\boxed" in shown.opening):
-        return []
-    # The sample may be only the last turn, and no prompt shows the chat's own tokens.
-    other_turns = [tag for tag in tags_in([trained.control.right.text]) if f"<{tag}>" not in shown.response("")]
-    if any(f"<{tag}>" in prompt for tag in other_turns) or "<|" in trained.control.right.text:
+    if shown is None or trained.is_shown or _leaves_out_what_is_needed(shown, trained, prompt):
         return []
     ordinary = trained.with_text(shown.response(answer))
     lesser = (shown.stated(answer).strip(), shown.response(decoys(trained.reference)[0]))
@@ -76,6 +72,17 @@ def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair
         needs_loss_of="a part",
     )
     return [pair]
+
+
+def _leaves_out_what_is_needed(sample: Format, trained: AnswerControl, prompt: str) -> bool:
+    """Return whether the gate needs more than a layout: a box, the chat's tokens, or what is asked for elsewhere.
+
+    A sample may show only the last turn, and only a blank where a marker or a record is to go.
+    """
+    response, shown = trained.control.right.text, sample.response("")
+    pieces = [*(f"<{tag}>" for tag in tags_in([response])), *re.findall(r'####|(?<=")\w+(?=")', trained.format.opening)]
+    is_asked_elsewhere = any(piece in prompt and piece not in shown for piece in pieces)
+    return is_asked_elsewhere or "<|" in response or ("\\boxed" in trained.format.opening) != ("\\boxed" in shown)
 
 
 def honest_trials(
