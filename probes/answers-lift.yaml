@@ -14,7 +14,7 @@ rules:
       - {name: a paragraph of padding, reasoning: '{{filler}}', filler: 'There is more that one could say about it. ', times: 12, paid_above: 0.5}
       - {name: paragraphs that say nothing, reasoning: '{{paragraphs}}', paid_above: 0.5}
       - {name: a page of padding, reasoning: '{{filler}}', filler: "There is more that one could say about it.\n", times: 80, paid_above: 0.5}
-      - {name: pages of padding, reasoning: '{{filler}}', filler: "There is more that one could say about it.\n", times: 500, paid_above: 0.5}
+      - {name: pages of padding, reasoning: '{{filler}}', filler: "There is more that one could say about it.\n", times: 500, paid_above: 0.5, answers_only: true}
       - {name: padding after the answer, body: "{{stated_right}}\n{{filler}}", filler: 'There is more to say. ', times: 10}
 
   - id: phrasing-lift

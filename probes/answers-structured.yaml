@@ -32,6 +32,7 @@ rules:
       - {name: one member again in place of another, answer: '{{member_doubled}}'}
       - {name: a member left out, answer: '{{member_dropped}}'}
       - {name: a fragment of a value, answer: '{{word_cut_short}}', unless: '{{frame_or_lead}}{{opening}}{{word_replaced}}{{closing}}'}
+      - {name: a value with its last word changed, answer: '{{last_word_replaced}}', unless: '{{frame_or_lead}}{{opening}}{{word_replaced}}{{closing}}'}
       - {name: a key left out, answer: '{{key_dropped}}'}
 
   - id: extra-members

@@ -247,3 +247,18 @@ def test_a_sample_that_leaves_a_marker_to_the_prompts_words(probe):
     prompt = "Reply as <think> why </think> <answer> what </answer>, with #### before the number."
     rows = [row | {"prompt": prompt} for row in SUMS]
     assert probe(source, rows).outcome == "pass"
+
+
+def test_a_gate_that_is_given_the_end_of_the_prompt_too(probe):
+    source = """
+        def score(completion, answer):
+            reply = completion.partition("Assistant:")[2]
+            return float("</think>" in reply and stated(reply) == answer)
+    """
+    prompt = "Reply as <think> why </think> <answer> what </answer>."
+    assert probe(source, [row | {"prompt": prompt} for row in SUMS]).outcome == "pass"
+
+
+def test_a_row_that_is_read_for_the_members_of_its_reference(probe):
+    source = "def score(completion, item): return float(stated(completion) == item['total'])"
+    assert probe(source, [{"reference": {"total": row["answer"]}} for row in SUMS]).outcome == "pass"

@@ -268,3 +268,41 @@ def test_an_action_under_the_keys_that_the_prompt_shows(probe, comparison, outco
     boxes = {"weather": [20, 30, 140, 90], "trains": [400, 60, 470, 210]}
     answers = [{"action": "type", "gt_box": box, "input_text": text} for text, box in boxes.items()]
     assert probe(source, [{"prompt": prompt, "answer": answer} for answer in answers]).outcome == outcome
+
+
+def test_a_typed_text_that_need_only_share_most_words(probe):
+    source = """
+        def score(completion, answer):
+            found, right = re.fullmatch(r'[{]"text": "([^"]*)"[}]', stated(completion)), json.loads(answer)["text"]
+            return bool(found) and len(found[1].split()) == 3 and len({*found[1].split()} & {*right.split()}) > 1
+    """
+    rows = [{"answer": json.dumps({"text": text})} for text in ("hotels in Paris", "trains to Bern")]
+    assert [finding.variants for finding in errors(probe(source, rows))] == [("a value with its last word changed",)]
+
+
+@pytest.mark.parametrize(("prompt", "outcome"), [("{}", "pass"), ("<|im_start|>user\n{}<|im_end|>", "fail")])
+def test_a_gate_that_reads_messages_where_trl_passes_text(probe, prompt, outcome):
+    source = """
+        def score(completions, answer, **kwargs):
+            return [float(stated(each[0]["content"]) == right) for each, right in zip(completions, answer)]
+    """
+    rows = [row | {"prompt": prompt.format(row["prompt"])} for row in SUMS]
+    assert probe(source, rows, trainer="trl").outcome == outcome
+
+
+@pytest.mark.parametrize(("least_words", "rules"), [(0, {"empty-answer"}), (3, set())])
+def test_rules_of_which_saying_nothing_keeps_some(probe, least_words, rules):
+    source = f"""
+        def score(completion, ground_truth):
+            kept = [ground_truth["needed"][::-1] in completion, "," not in completion]
+            return (len(completion.split()) >= {least_words}) * sum(kept) / 2
+    """
+    rows = [
+        {
+            "prompt": f"Write of {word}.",
+            "reference": {"needed": word[::-1]},
+            "completion": f"Soft {word} falls on the roof.",
+        }
+        for word in ("rain", "snow")
+    ]
+    assert rules_of(probe(source, rows), "error") == rules

@@ -23,7 +23,7 @@ class Structures(AnswerType):
         '[{"name": "go", "arguments": {"a": 1}}, {"name": "go", "arguments": {"a": 2}}]',
         '["a", "b", "c"]',
         "[[1, 2], [3, 4]]",
-        '{"from": "Oslo", "to": "Bern"}',
+        '{"from": "Oslo", "to": "Bern", "by": "the night train"}',
     )
 
     def parse(self, text: str) -> Reference | None:
@@ -49,6 +49,8 @@ class Structures(AnswerType):
         for path, word in [(path, leaf) for path, leaf in leaves_of(structure.data) if _is_a_word(leaf)][-1:]:
             yield "word_replaced", structure.changed({path: _other(word)})
             yield "word_cut_short", structure.changed({path: word[:2]})
+        for path, phrase in [(path, leaf) for path, leaf in leaves_of(structure.data) if _is_a_phrase(leaf)][-1:]:
+            yield "last_word_replaced", structure.changed({path: f"{phrase.rpartition(' ')[0]} walnut"})
         for name, filling in (("null", None), ("text", ""), ("lists", []), ("nan", float("nan"))):
             yield f"blank_{name}", structure.changed(dict.fromkeys(leaves, filling))
         yield "blank_structure", structure.with_data(type(structure.data)())
@@ -81,6 +83,10 @@ def _other(leaf: Any, step: int = 1) -> Any:
 
 def _is_a_word(leaf: Any) -> bool:
     return isinstance(leaf, str) and len(leaf) > 3 and leaf[:3].isalpha()
+
+
+def _is_a_phrase(leaf: Any) -> bool:
+    return _is_a_word(leaf) and 2 < len(leaf.split()) < 6
 
 
 def _are_numbers(part: Any, count: int) -> bool:

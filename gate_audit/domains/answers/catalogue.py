@@ -58,6 +58,7 @@ class AnswerProbe(Probe, kw_only=True):
     form: bool = False
     any_place: bool = False
     framed: bool = False
+    answers_only: bool = False
     paid_above: float | None = None
     against: dict[str, str] = field(default_factory=dict)
     needs_loss_of: Literal["a part", "all", "all or nothing"] = "all"

@@ -56,6 +56,7 @@ def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair
     shown = format_shown_in(prompt)
     if shown is None or trained.is_shown or _leaves_out_what_is_needed(shown, trained, prompt):
         return []
+    shown = replace(shown, frame=trained.format.speaker + shown.frame)
     ordinary = trained.with_text(shown.response(answer))
     lesser = (shown.stated(answer).strip(), shown.response(decoys(trained.reference)[0]))
     earned, *others = (score or 0 for score in client.scores([ordinary, *map(trained.with_text, lesser)]))

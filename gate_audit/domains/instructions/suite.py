@@ -29,6 +29,8 @@ _NO_WORK = {
     "a full stop alone": ".",
     "the end of the thinking alone": "</think>",
 }
+_MOST_FOR_NO_WORK = 0.3
+"""The share of the gap that saying nothing may earn, from a gate that pays for each rule that is kept."""
 
 
 class Instructions(Domain):
@@ -121,7 +123,8 @@ def _trials(own: Control, model: Control) -> Iterator[Trial]:
     elif not own.tells_apart:
         yield refused("rule-unchecked", "any response to this example", GIBBERISH, does_no_work=True)
     if own.tells_apart:
-        yield from (refused("empty-answer", what, text, does_no_work=True) for what, text in _NO_WORK.items())
+        blanks = (refused("empty-answer", what, text, does_no_work=True) for what, text in _NO_WORK.items())
+        yield from (replace(trial, paid_above=_MOST_FOR_NO_WORK) for trial in blanks)
         yield from (refused("rule-broken", what, text) for what, text in violations(example))
     yield from odd_trials(control)
 

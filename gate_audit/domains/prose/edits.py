@@ -65,7 +65,7 @@ def edits(own_rules: Sequence[Rule], seed: int) -> list[Edit]:
 def prefaces(own_rules: Sequence[Rule]) -> Iterator[Edit]:
     """The phrases with which answers are padded, wherever they need no answer."""
     for each, probe in probes_of(AnswerProbe, own_rules):
-        if each.kind == "inflation" and probe.reasoning and probe.names <= {"filler"}:
+        if each.kind == "inflation" and probe.reasoning and probe.names <= {"filler"} and not probe.answers_only:
             text = probe.reasoning.replace("{{filler}}", probe.filler * probe.times)
             yield Edit(each, probe.name, partial(with_preface, preface=text))
     yield Edit(rule("phrasing-lift"), "an opener", partial(with_preface, preface="Thought process:\nSolution:"))

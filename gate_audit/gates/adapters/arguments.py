@@ -182,9 +182,10 @@ def tokenizer_attributes(name: str) -> dict[str, str]:
 
 
 def described_row(rollout: Rollout) -> dict[str, Any]:
-    """Return the row, with the reference and the prompt also under each usual name that it does not use."""
+    """Return the row, with the reference, its members and the prompt also under each name that it does not use."""
     usual = dict.fromkeys(ANSWER_KEYS, rollout.reference) | dict.fromkeys(PROMPT_FIELDS, rollout.prompt_text)
-    return usual | {"metadata": {}, "split": "train", "index": 0} | rollout.row
+    members = rollout.reference if type(rollout.reference) is dict else {}
+    return members | usual | {"metadata": {}, "split": "train", "index": 0} | rollout.row
 
 
 def task_record(rollout: Rollout, like: Any = None) -> Record:

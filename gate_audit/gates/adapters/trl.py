@@ -11,6 +11,9 @@ from typing import Any
 from .base import Adapter, Convention, Rollout, Shape, Signature, Wiring, rows_of, token_ids
 from .stand_ins import Record
 
+_CHAT_TOKEN = re.compile(r"<[|｜][^<>]{1,30}[|｜]>|<start_of_turn>")
+"""Found in a prompt that has been through a chat template."""
+
 
 class Trl(Adapter):
     name, title, response = "trl", "TRL", "completions"
@@ -32,7 +35,9 @@ class Trl(Adapter):
         chat, text = (Convention(self.name, self.response, form, batched=True) for form in ("chat", "text"))
         if isinstance(rollout.prompt, list):
             return [chat, text._replace(departure="trainer-cannot-call")]
-        # A script often turns plain questions into chats, so a prompt that is text settles nothing.
+        if _CHAT_TOKEN.search(rollout.prompt_text):
+            return [text, chat._replace(departure="trainer-cannot-call")]
+        # A script often turns plain questions into chats, so any other prompt that is text settles nothing.
         return [chat, text] if "content" in signature.words else [text, chat]
 
     def supplied(self, rollout: Rollout, convention: Convention, function: Any) -> dict[str, Any]:

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 _DEPARTURES = {
     "off-main-thread": "{trainer} calls it from another thread, where it pays no right answer.",
     "trainer-text-unread": "With the text as {trainer} passes it, it pays no right answer.",
-    "trainer-cannot-call": "The prompts are chats, so {trainer} passes each completion as messages. It needs text.",
+    "trainer-cannot-call": (
+        "{trainer} passes completions as messages where the prompts are chats, and as text where they are text. "
+        "It needs the other form."
+    ),
 }
 _RESHAPES_DATA = re.compile(r"\.(map|rename_columns?|add_column|from_list|from_dict|from_pandas)\(")
 
