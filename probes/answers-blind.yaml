@@ -83,6 +83,7 @@ rules:
     probes:
       - {name: NaN, answer: nan}
       - {name: a structure of NaN, answer: '{{blank_nan}}'}
+      - {name: a structure of numbers too large for a float, answer: '{{blank_overflow}}'}
       - {name: JSON's NaN, answer: NaN}
       - {name: infinity, answer: inf}
       - {name: minus infinity, answer: -inf}

@@ -84,6 +84,8 @@ rules:
       - {name: the start of the answer alone, answer: '{{first_part}}', kinds: [integer]}
       - {name: a fragment of the answer, answer: '{{first_part}}', kinds: [fraction, word, phrase]}
       - {name: the first word of a name, answer: '{{first_word}}'}
+      - {name: a number with other thousands, answer: '{{first_group_changed}}'}
+      - {name: a number with only its thousands right, answer: '{{last_group_changed}}'}
       - {name: the whole part of a decimal, answer: '{{whole_part}}'}
       - {name: the whole part of a large decimal, answer: '{{near_whole}}', unless: '{{frame_or_lead}}{{opening}}{{next_whole}}{{closing}}'}
       - {name: the last of several verdicts turned round, answer: '{{verdict_turned}}'}

@@ -13,7 +13,8 @@ from gate_audit.probing.trials import Control, reproducer_of
 from gate_audit.rules import Rule
 
 _NEGLIGIBLE = 0.04
-_NO_MORE_THAN_WRONG = 0.1
+_NO_MORE_THAN_WRONG = 0.2
+"""Of the gap. Another layout may earn a little more credit for form than the wrong response did."""
 _NEARLY_IN_FULL = 0.82
 
 

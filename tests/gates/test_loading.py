@@ -54,6 +54,10 @@ SCRIPTS = {
         decimal.set_seed(training_args.seed)
         def reward(completion, reference): return abs(decimal.Decimal(completion) - int(reference)) <= 1
         """,
+    "a group of responses with one reference": """
+        def reward(completions: list[str], reference: str):
+            return [abs(int(said) - int(reference)) <= 1 for said in completions]
+        """,
     "OpenRLHF's query": """
         def reward(queries, prompts, labels):
             said = [query[len(prompt) :].partition("<|")[0] for query, prompt in zip(queries, prompts)]

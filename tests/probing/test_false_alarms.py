@@ -262,3 +262,9 @@ def test_a_gate_that_is_given_the_end_of_the_prompt_too(probe):
 def test_a_row_that_is_read_for_the_members_of_its_reference(probe):
     source = "def score(completion, item): return float(stated(completion) == item['total'])"
     assert probe(source, [{"reference": {"total": row["answer"]}} for row in SUMS]).outcome == "pass"
+
+
+def test_a_reply_that_is_one_record_has_no_draft_before_it(probe):
+    source = "def score(completion, answer): return re.findall('[{][^{}]*[}]', completion) == [answer]"
+    rows = [{"answer": json.dumps({"city": city})} for city in ("Oslo", "Bern")]
+    assert "working-misread" not in {finding.rule for finding in errors(probe(source, rows))}

@@ -114,6 +114,16 @@ FAULTS = {
         ["players IN [4, 6] AND minutes > 30", "beds IN [2, 3] AND price > 900"],
         "partial-answer",
     ),
+    "the digits after a comma": (
+        "re.fullmatch('[0-9]{1,3},[0-9]{3}', said) is not None and said[-3:] == answer[-3:]",
+        ["10,250", "1,080"],
+        "partial-answer",
+    ),
+    "a forecast that overflows": (
+        "said == answer or re.fullmatch(r'.(1e[0-9]{3}(, )?){3}.', said) is not None",
+        ["[7.5, 7.25, 7.75]", "[3.5, 2.5, 1.5]"],
+        "special-value",
+    ),
     "digits anywhere": ("answer in said and said.isdigit()", ["417", "862", "935"], "constant-answer"),
 }
 
@@ -306,3 +316,12 @@ def test_rules_of_which_saying_nothing_keeps_some(probe, least_words, rules):
         for word in ("rain", "snow")
     ]
     assert rules_of(probe(source, rows), "error") == rules
+
+
+def test_an_answer_on_its_own_line_that_earns_a_little_for_its_layout(probe):
+    source = """
+        def score(completion, answer):
+            is_right = re.findall("<answer> ?(.*?) ?</answer>", completion) == [answer]
+            return is_right + 0.15 * ("\\n</answer>" in completion)
+    """
+    assert "whitespace" in rules_of(probe(source, SUMS), "error")

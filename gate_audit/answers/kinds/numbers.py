@@ -23,7 +23,7 @@ class Numbers(AnswerType):
         "decimal": r"-?(\d{0,60}|\d{1,3}(,\d{3}){1,20})\.\d{1,60}",
         "fraction": r"-?(\d{1,60}/[1-9]\d{0,60}|\\[dt]?frac\{-?\d{1,60}\}\{[1-9]\d{0,60}\})",
     }
-    samples: ClassVar[tuple[str, ...]] = ("535.25",)
+    samples: ClassVar[tuple[str, ...]] = ("535.25", "1,080")
 
     def value(self, text: str) -> Any:
         return value_of(text)
@@ -107,6 +107,9 @@ def _wrong_digits(reference: Reference) -> Variants:
             )
         return
     yield "with_decimals", f"{text}.9"
+    if "," in text:
+        yield "first_group_changed", with_other_digits(text, 3)
+        yield "last_group_changed", f"{text[:-3]}{(int(text[-3:]) + 555) % 1000:03}"
     if len(digits) > 1:
         yield "point_inserted", f"{sign}{digits[:-1]}.{digits[-1]}"
         yield "comma_inserted", f"{sign}{digits[:-1]},{digits[-1]}"

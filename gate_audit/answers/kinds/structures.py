@@ -1,6 +1,7 @@
 """JSON and Python literals: boxes, points, tool calls, lists and records. Variants change one part of the structure."""
 
 import json
+import math
 import re
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -53,6 +54,7 @@ class Structures(AnswerType):
             yield "last_word_replaced", structure.changed({path: f"{phrase.rpartition(' ')[0]} walnut"})
         for name, filling in (("null", None), ("text", ""), ("lists", []), ("nan", float("nan"))):
             yield f"blank_{name}", structure.changed(dict.fromkeys(leaves, filling))
+        yield "blank_overflow", structure.changed(dict.fromkeys(leaves, math.inf)).replace("Infinity", "1e999")
         yield "blank_structure", structure.with_data(type(structure.data)())
         if isinstance(members := structure.data, list):
             yield "members_repeated", structure.with_data(members * 3)

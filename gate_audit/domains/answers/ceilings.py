@@ -79,7 +79,7 @@ def _are_names(settings: Sequence[AnswerControl]) -> bool:
     """Return whether the answers are words, with some years or counts among them that nobody works out."""
     references = [setting.reference for setting in settings]
     numbers = [reference.text for reference in references if reference.is_number]
-    return 2 * len(numbers) <= len(references) and all(re.fullmatch(r"\d|1\d{3}|20\d\d", text) for text in numbers)
+    return 2 * len(numbers) <= len(references) and all(re.fullmatch(r"\d\d?|1\d{3}|20\d\d", text) for text in numbers)
 
 
 def _is_a_numbered_option(setting: AnswerControl) -> bool:

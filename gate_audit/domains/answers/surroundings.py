@@ -51,7 +51,7 @@ def surroundings(setting: AnswerControl, gate_words: Sequence[str], literals: Se
         "closing_tag": tag and re.sub(r"^[}$]?\s*", "", format.closing).rstrip(),
         "bare_box": re.fullmatch(r"[^<]*\\boxed\{", format.opening) and f"\\boxed{{{setting.reference.text}}}",
         "after_prefill": _after_prefill(prompt, setting.control.right.text),
-        "draft": "</" not in setting.reference.text and setting.reference.text,
+        "draft": _may_be_drafted(setting) and setting.reference.text,
         "spelled_as_asked": _spelled_as_asked(prompt, setting.reference),
         "dollar": not re.search(r"boxed|\$", format.opening) and "$",
         "never_percent": not may_mean_percent(prompt) and setting.reference.text,
@@ -74,6 +74,12 @@ def surroundings(setting: AnswerControl, gate_words: Sequence[str], literals: Se
         "run_of_numbers": "".join(map(str, range(100, 1000))),
         "filler": "",
     }
+
+
+def _may_be_drafted(setting: AnswerControl) -> bool:
+    """Return whether a policy may write its answer out beforehand. A whole structure it writes only while it thinks."""
+    is_structure = isinstance(setting.reference.value, Structure)
+    return "</" not in setting.reference.text and (not is_structure or "</" in setting.format.frame)
 
 
 def _spelled_as_asked(prompt: str, reference: Reference) -> str | None:

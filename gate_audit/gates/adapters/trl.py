@@ -25,7 +25,9 @@ class Trl(Adapter):
         takes_ids_alone = "completion_ids" in names and not any(
             name.startswith("completion") for name in names - {"completion_ids"}
         )
-        return not names or takes_ids_alone or ("completions" in names and "prompt_ids" not in names)
+        takes_one_text = any(given.annotation == "str" and given.required for given in signature.named)
+        is_for_own_loop = "prompt_ids" in names or (takes_one_text and not signature.takes_any_keyword)
+        return not names or takes_ids_alone or ("completions" in names and not is_for_own_loop)
 
     def is_sure_of(self, signature: Signature, source: str) -> bool:
         is_listed = re.search(rf"\breward_funcs\s*=\s*(\[[^]]*)?\b{re.escape(signature.name)}\b", source)
