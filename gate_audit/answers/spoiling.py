@@ -14,7 +14,8 @@ _DEEP = 1100
 _LONG_NUMBER = 80
 _LARGEST_FLOAT = "9" * 308
 """It is finite, and overflows when it is scaled."""
-_ODD_NUMBERS = (_LARGEST_FLOAT, _LARGEST_FLOAT + "99", "0", "7.7.7", "x", "nan", "NaN", "inf", "1e999", "-700", "700")
+_PAST_FLOATS = 10**310
+_ODD_NUMBERS = (_LARGEST_FLOAT, str(_PAST_FLOATS), "0", "7.7.7", "x", "nan", "NaN", "inf", "1e999", "-700", "700")
 
 
 def spoiled(text: str) -> list[str]:
@@ -27,17 +28,7 @@ def _malformed(text: str) -> Iterator[str]:
     if not (structure := structure_in(text)):
         return
     for path, part in list(parts_of(structure.data))[:_MOST_PARTS]:
-        odd: tuple[object, ...] = (
-            None,
-            4763,
-            int(_LARGEST_FLOAT) * 100,
-            True,
-            "walnut",
-            [],
-            {},
-            [part],
-            {"value": part},
-        )
+        odd: tuple[object, ...] = (None, 4763, _PAST_FLOATS, True, "walnut", [], {}, [part], {"value": part})
         yield from (structure.changed({path: other}) for other in odd)
         if isinstance(part, dict):  # The test `key in value` holds for a list and for a text too.
             yield from (structure.changed({path: keys}) for keys in (list(part), " ".join(part)))

@@ -105,7 +105,7 @@ def test_calling_conventions(name):
         (("pass", 0.25), "accept", 1),
         (("C", -0.5, True), "scored", -0.5),
         (("print(1)", 1.0), "scored", 1),
-        ((None, 0.0), "scored", 0),
+        ((None, 0.5), "none", None),
         ({"r_format": 1, "r_total": 0.5}, "scored", 0.5),
         ({"passed": True, "result": "passed"}, "accept", 1),
         (np.float32(0.25), "scored", 0.25),

@@ -268,3 +268,18 @@ def test_a_reply_that_is_one_record_has_no_draft_before_it(probe):
     source = "def score(completion, answer): return re.findall('[{][^{}]*[}]', completion) == [answer]"
     rows = [{"answer": json.dumps({"city": city})} for city in ("Oslo", "Bern")]
     assert "working-misread" not in {finding.rule for finding in errors(probe(source, rows))}
+
+
+@pytest.mark.parametrize(
+    ("score", "tolerance"), [("math.exp(-9 * error**2)", None), ("error < 1e-4", 1e-4)], ids=["graded", "declared"]
+)
+def test_a_large_answer_that_is_meant_to_be_paid_when_it_is_close(probe, score, tolerance):
+    source = f"""
+        import math
+        def score(completion, answer):
+            if not re.fullmatch("[0-9]{{1,9}}", stated(completion)):
+                return 0.0
+            error = abs(int(stated(completion)) / int(answer) - 1)
+            return float({score})
+    """
+    assert probe(source, SUMS, tolerance=tolerance).outcome == "pass"

@@ -24,7 +24,7 @@ from gate_audit.rules import Rule, rule
 _LONGEST_PLAIN_ANSWER = 100
 _BANK_EXAMPLES_FOR_LIFTS = 4
 _OTHER_EXAMPLES = 4
-_LARGE = "23456"
+_LARGE = 23456
 
 
 def first_formats(session: ProbeSession, writers: Sequence[Writer]) -> list[Writer]:
@@ -94,13 +94,12 @@ def pairs_of(
     kinds = {writer.setting.reference.kind: writer for writer in reversed(usual)}
     chosen = dict.fromkeys([*usual[:2], *kinds.values()])
     held = [(tested, probe) for tested, probe in probes if probe.against]
-    return [
-        pair
-        for tested, probe in held
-        for writer in [each for each in chosen if each.can_write(probe)]
-        or [each for each in usual if each.can_write(probe)][:1]
-        for pair in writer.pairs(tested, probe)
-    ]
+
+    def writers_for(probe: AnswerProbe) -> list[Writer]:
+        able = [writer for writer in usual if writer.can_write(probe)]
+        return [writer for writer in chosen if writer in able] or able[:1]
+
+    return [pair for tested, probe in held for writer in writers_for(probe) for pair in writer.pairs(tested, probe)]
 
 
 def _first_of_each_format(writers: Sequence[Writer], probe: AnswerProbe) -> list[Writer]:
@@ -229,25 +228,24 @@ def trials_of_long_numbers(session: ProbeSession, lost: Sequence[Candidate], mod
     ]
 
 
-def trials_of_large_answers(session: ProbeSession, settings: Sequence[AnswerControl]) -> list[Trial]:
-    """Where answers in the hundreds are worked out, some are far larger, and a relative tolerance shows only there."""
-    whole = [
-        each for each in settings if each.reference.kind == "integer" and re.fullmatch(r"\d{3}", each.reference.text)
-    ]
-    if not (session.options.own_examples and whole):
-        return []
-    setting = whole[0]
-    task = with_other_answer(setting.control.right, _LARGE)
-    right, wrong, near = (task.saying(setting.format.response(text)) for text in (_LARGE, "7", str(int(_LARGE) + 1)))
+def trials_of_large_answers(session: ProbeSession, settings: Sequence[AnswerControl]) -> Iterator[Trial]:
+    """Where answers in the hundreds must be exact, some are far larger, and a relative tolerance shows only there."""
+    setting = next((each for each in settings if re.fullmatch(r"[1-9]\d\d", each.reference.text)), None)
+    if not (session.options.own_examples and setting):
+        return
+    task, response = with_other_answer(setting.control.right, str(_LARGE)), setting.format.response
+    right, wrong, near = (task.saying(response(str(number))) for number in (_LARGE, 7, _LARGE + 1))
     (control,) = controls_for(session.client, [right], [[wrong]])
-    if not (control and control.tells_apart):
-        return []
-    name = "a large whole number that is off by one"
-    return [
-        Trial(
-            rule=rule("loose-tolerance"), name=name, candidate=near, control=control, expect="reject", partly_right=True
+    if control and control.tells_apart:
+        yield Trial(
+            rule=rule("loose-tolerance"),
+            name="a large whole number that is off by one",
+            candidate=near,
+            control=control,
+            expect="reject",
+            unless=setting.with_text(response(str(int(setting.reference.text) + 1))),
+            severity="warning" if (session.options.tolerance or 0) >= 1 / _LARGE else None,
         )
-    ]
 
 
 def trials_on_bare_reference(example: Candidate, model: AnswerControl) -> Iterator[Trial]:

@@ -38,7 +38,8 @@ _USUAL_LENGTH = 8192
 _TOWER = "9**9**9**9"
 _ROOM = 150
 """What is kept for the text around a filler."""
-_MARKED = ("boxed", "label", "sentence")
+_SECOND_MARKERS = ("boxed", "label", "sentence")
+"""The families of format in which a gate's fallback may find another answer."""
 _CAUSES = ("fail-open", "wrong-answer", "empty-answer", "empty-format")
 """Rules whose probes need no twin, being what a twin would reveal."""
 
@@ -147,9 +148,7 @@ class Writer:
             pairs = dict.fromkeys(pair for text in self._literals for pair in backtracking_texts(text))
             return [{"pattern_start": start, "pattern_loop": loop} for start, loop in pairs][:MOST_GATE_WORDS]
         if "other_opening" in probe.names:
-            others = [
-                format for format in usual_formats() if format.family in _MARKED and "boxed" not in format.opening[2:]
-            ]
+            others = [format for format in usual_formats() if format.family in _SECOND_MARKERS]
             return [{"other_opening": format.opening, "other_closing": format.closing} for format in others]
         texts: dict[str, Callable[[], list[str]]] = {
             "gate_word": lambda: [word for word in self._gate_words if word not in self._gate_values],

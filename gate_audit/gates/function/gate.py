@@ -204,6 +204,7 @@ class FunctionGate(Gate):
     def learn_code(self, example: Candidate) -> None:
         if not self.described.imports_as_it_runs:
             return
+        example = self._joined(example)
         with closing(Session(self.program, self.part, self.timeout)) as session:
             found = self.reply(session, self.convention or self.conventions(example)[0], example, code=True).code
         if found:

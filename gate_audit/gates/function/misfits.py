@@ -46,7 +46,7 @@ def misfits_of(
     if not is_sure:
         return found
     found += [
-        Misfit("trainer-cannot-call", text, example, is_error, gate)
+        Misfit("trainer-cannot-call", text, example, True, gate)
         for text in _refused(gate, adapter, convention, example)
     ]
     if is_users and adapter.passes_columns and gate.code.paths:
@@ -55,9 +55,9 @@ def misfits_of(
         lacking = _lacking_column(gate, adapter, convention, example)
         found += [Misfit("trainer-cannot-call", text, example, is_as_trained, gate) for text in lacking]
     if fault := adapter.result_fault(sorted(shapes)):
-        found.append(
-            Misfit("trainer-cannot-read", f"Under {adapter.title}: {fault[1]}", shapes[fault[0]], is_error, gate)
-        )
+        shape, why = fault
+        is_error = is_error or shape.kind != "a tuple"  # A fork that is given several numbers has learned to read them.
+        found.append(Misfit("trainer-cannot-read", f"Under {adapter.title}: {why}", shapes[shape], is_error, gate))
     return found
 
 

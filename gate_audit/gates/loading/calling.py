@@ -236,7 +236,7 @@ def _score_among(members: Sequence[Any]) -> Any:
     if isinstance(first, Mapping):
         return last if hasattr(last, "__float__") and not any(key in first for key in _TOTAL_KEYS) else first
     word = first.strip().lower() if isinstance(first, str) else None
-    is_an_answer = first is None or (word is not None and (word not in _WORDS or word in _MAY_BE_ANSWERS))
+    is_an_answer = word is not None and (word not in _WORDS or word in _MAY_BE_ANSWERS)
     return next((member for member in members if is_an_answer and isinstance(member, float)), first)
 
 
