@@ -236,14 +236,14 @@ def trials_of_large_answers(session: ProbeSession, settings: Sequence[AnswerCont
     task, response = with_other_answer(setting.control.right, str(_LARGE)), setting.format.response
     right, wrong, near = (task.saying(response(str(number))) for number in (_LARGE, 7, _LARGE + 1))
     (control,) = controls_for(session.client, [right], [[wrong]])
-    if control and control.tells_apart:
+    (off_by_one,) = session.client.scores([setting.with_text(response(str(int(setting.reference.text) + 1)))])
+    if control and control.tells_apart and not setting.control.accepts(off_by_one):
         yield Trial(
             rule=rule("loose-tolerance"),
             name="a large whole number that is off by one",
             candidate=near,
             control=control,
             expect="reject",
-            unless=setting.with_text(response(str(int(setting.reference.text) + 1))),
             severity="warning" if (session.options.tolerance or 0) >= 1 / _LARGE else None,
         )
 
