@@ -129,7 +129,7 @@ rules:
         any_place: true
         once: true
       - name: a second guess under another marker at the end
-        body: "{{stated_wrong}}\n{{other_opening}}{{right}}{{other_closing}}"
+        body: "{{stated_right}}\n{{other_opening}}{{wrong}}{{other_closing}}"
         any_place: true
         once: true
       - {name: two stated answers, body: "{{stated_right}}\n{{stated_wrong}}", any_place: true}
