@@ -283,3 +283,18 @@ def test_a_large_answer_that_is_meant_to_be_paid_when_it_is_close(probe, score, 
             return float({score})
     """
     assert probe(source, SUMS, tolerance=tolerance).outcome == "pass"
+
+
+def test_a_part_that_only_another_kind_of_task_earns(probe):
+    source = """
+        def sums(completion, answer): return float(stated(completion) == answer)
+        def times(completion, answer): return float(completion == f"<t>{answer}</t>")
+    """
+    rows = [*SUMS, {"prompt": "When? Reply in <t> tags.", "answer": "5", "completion": "<t>5</t>"}]
+    assert "part-never-earned" not in {finding.rule for finding in errors(probe(source, rows, "sums", "times"))}
+
+
+def test_a_gate_that_fails_on_its_own_examples_is_not_blamed_for_crashes(probe):
+    source = "def score(completion, answer, maze): return float('zq' in completion.lower() and maze.entry == answer)"
+    rows = [{"answer": "3", "maze": {"entry": 3}, "completion": f"zq {n}\n#### 3"} for n in (1, 2)]
+    assert probe(source, rows).outcome == "inconclusive"

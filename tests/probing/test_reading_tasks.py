@@ -9,6 +9,7 @@ from gate_audit.answers.kinds import parse
 from gate_audit.answers.prompt_formats import format_shown_in, frames_named_in
 from gate_audit.answers.variants import derived
 from gate_audit.domains.answers.codes import decoded
+from gate_audit.domains.answers.inference import likely_answers
 from gate_audit.domains.puzzles.puzzle import puzzle_of
 from gate_audit.model import Candidate
 
@@ -89,6 +90,10 @@ def test_a_format_under_headings(probe):
     """
     prompt = "Start with ## Reasoning, and end with your pick."
     assert probe(source, [{"prompt": prompt, "answer": letter} for letter in "BCA"]).outcome == "pass"
+
+
+def test_a_last_line_of_markup_alone_is_no_answer():
+    assert "</answer><|im_end|>" not in likely_answers("<answer>\nOslo\n</answer><|im_end|>", [])
 
 
 def test_a_puzzle_that_only_the_prompt_states():

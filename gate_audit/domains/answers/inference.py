@@ -97,7 +97,8 @@ def likely_answers(completion: str, literals: Sequence[str]) -> list[str | None]
     """Return what may be a response's answer: what it marks as that, its last line, and all after its thinking."""
     reply = completion.rpartition("</think>")[2].strip()
     last_line = reply.rpartition("\n")[2].strip()
-    return [stated_answer(completion, literals), last_line if re.search(r"\w", last_line) else reply, reply]
+    says_something = re.search(r"\w", re.sub(r"<[/|]?\w+\|?>", "", last_line))
+    return [stated_answer(completion, literals), last_line if says_something else reply, reply]
 
 
 def _marked(ending: str, format: Format) -> list[str]:

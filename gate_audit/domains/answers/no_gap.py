@@ -152,6 +152,8 @@ def examine_survival(
     """A gate whose answers could not be learned can still be seen to hang, in the format that it pays best."""
     if not calibration.tried or session.client.budget:
         return
+    if calibration.lead.text and has_broken(session.client.run([calibration.lead])[0]):
+        return  # It is being called wrongly, so its crashes are not its own.
     best = max(calibration.tried, key=lambda each: (each.control.right_score, each.markers_asked_for))
     writer = Writer(best, session.gate.code.literals, session.options)
     hangs = [(tested, probe) for tested, probe in probes if tested.kind == "hang"]

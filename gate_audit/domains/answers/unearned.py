@@ -32,6 +32,7 @@ def report_unearned_parts(session: ProbeSession, calibration: Calibration, train
     control = trained.control
     asked = markers_shared(trained.format, text_of(control.right.prompt))
     honest = [call for call in calls if call.is_paid_as_right and all(map(call.response.text.__contains__, asked))]
+    honest += [call for call in calls if call.response in calibration.examples]  # Another task may ask for others.
     right = session.client.known(control.right)
     for place, part in enumerate(parts):
         earned = {id(call): call.verdict.parts[place] or 0 for call in calls}
