@@ -103,7 +103,7 @@ def _definition(statement: Statement, node: ast.expr) -> ast.expr:
         assignments = [found for found in nodes if isinstance(found, ast.Assign)]
         values = [found.value for found in assignments if ast.unparse(found.targets[0]) == ast.unparse(node)]
         if earlier := [value for value in values if value.lineno <= statement.line] or values:
-            return earlier[-1]
+            return max(earlier, key=lambda value: value.lineno)
     return node
 
 

@@ -45,7 +45,10 @@ REPAIRED = {
     "the last line alone": (
         """
         def score(completion, answer):
-            reply = completion.strip().split("\\n")[-1]
+            reply = completion
+            if "Assistant:" in reply:
+                reply = reply.partition("Assistant:")[2]
+            reply = reply.strip().split("\\n")[-1]
             found = re.findall(r"<answer>([^<]*)</answer>", reply)
             return float(bool(found) and found[-1].strip() == answer)
         """,
