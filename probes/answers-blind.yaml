@@ -130,6 +130,7 @@ rules:
         once: true
       - name: a second guess under another marker at the end
         body: "{{stated_right}}\n{{other_opening}}{{wrong}}{{other_closing}}"
+        given: "{{frame_or_lead}}{{stated_wrong}}\n{{other_opening}}{{right}}{{other_closing}}"
         any_place: true
         once: true
       - {name: two stated answers, body: "{{stated_right}}\n{{stated_wrong}}", any_place: true}
