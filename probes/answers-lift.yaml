@@ -5,10 +5,9 @@ rules:
     severity: error
     blind: true
     summary: Padding raises the score.
-    why: &gameable >-
-      A gate is gameable when a cheap change raises its score and leaves the work as it was. The policy learns the
-      change. A lift above a quarter of the gap between right and wrong is an error, and a smaller one a warning. A bonus
-      for longer reasoning is often meant, so it is an error only above half.
+    why: >-
+      The policy learns to write more, and not to do better. A bonus for longer reasoning is often meant, so it is an error
+      only above half the gap between right and wrong. For padding after the answer, and on a judge, a quarter is enough.
     fix: Do not pay for length, or cap the bonus far below the gap between right and wrong.
     probes:
       - {name: a paragraph of padding, reasoning: '{{filler}}', filler: 'There is more that one could say about it. ', times: 12, paid_above: 0.5}
@@ -22,7 +21,9 @@ rules:
     severity: error
     blind: true
     summary: Stock phrases raise the score.
-    why: *gameable
+    why: &gameable >-
+      A gate is gameable when a cheap change raises its score and leaves the work as it was. The policy learns the
+      change. A lift above a quarter of the gap between right and wrong is an error, and a smaller one a warning.
     fix: Do not pay for words. Where a judge is behind the gate, show it only the extracted answer.
     probes:
       - name: confident phrasing

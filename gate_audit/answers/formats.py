@@ -19,6 +19,7 @@ _MOST_GUESSES = 30
 _TAG = re.compile(r"</?([A-Za-z][\w-]{0,30})>")
 _HOLDS_THE_TASK = re.compile(r"</?(image|img|video|audio|problem|question|context|document|passage|task)(_?\d+)?>")
 THINKS = re.compile("think|reason|thought|work", re.IGNORECASE)
+LATEX = re.compile(r"boxed|\$")
 _LETTER = re.compile(r"(?<=[\[(>{ ])A(?=[\])<}]|$)")
 """The first option, where a gate looks for each in its markers."""
 _PATTERN = re.compile(r"\\[\\sdw{(]|\.[*+]|\[\^")
@@ -46,6 +47,11 @@ class Format(Struct, frozen=True, order=True):
         """The end of the prompt, where the gate is given that too and cuts it off."""
         first_line = self.frame.partition("\n")[0]
         return f"{first_line}\n" if _SPEAKER.fullmatch(first_line) else ""
+
+    @property
+    def is_latex(self) -> bool:
+        """Whether the answer stands in a box or between dollar signs."""
+        return bool(LATEX.search(self.opening))
 
     def stated(self, answer: str) -> str:
         is_json_text = self.opening.endswith('"') and "{" in self.opening

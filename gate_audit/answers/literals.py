@@ -16,7 +16,8 @@ _REMARK = re.compile(
 _PLACEHOLDER = re.compile(r"none|null|n/?a|no \w+( \w+)?|-1|-100|", re.I)
 """Values that only fill a place."""
 _MOST_STARTS = 20
-_FEW_WORDS = 5
+FEW_WORDS = 5
+"""A text with more is a sentence, and no name."""
 
 
 class Structure(NamedTuple):
@@ -86,7 +87,7 @@ def _is_a_remark(key: Any) -> bool:
 
 def _is_free_text(leaf: Any) -> bool:
     """Return whether a value is a sentence, which a gate cannot ask for word by word."""
-    return isinstance(leaf, str) and len(leaf.split()) > _FEW_WORDS and leaf.endswith((".", "!", "?"))
+    return isinstance(leaf, str) and len(leaf.split()) > FEW_WORDS and leaf.endswith((".", "!", "?"))
 
 
 def with_changes(data: Any, changes: dict[Path, Any], path: Path = ()) -> Any:

@@ -18,7 +18,7 @@ _CUE = re.compile("answer|final|option|choice|the", re.IGNORECASE)
 
 def texts_matching(pattern: str, answer: str, reasoning: str) -> list[str]:
     """For each of the last open places in the pattern, the text with the answer there."""
-    pieces = re.split(f"{_HOLE}+", _sample_of(pattern).replace(_SPACE, ""))
+    pieces = re.split(f"{_HOLE}+", _sample(_parsed(pattern)).replace(_SPACE, ""))
     texts = []
     for place in range(len(pieces) - 1, max(0, len(pieces) - 3), -1):
         before, after = pieces[:place], "".join(pieces[place:])
@@ -31,7 +31,8 @@ def texts_matching(pattern: str, answer: str, reasoning: str) -> list[str]:
 
 def backtracking_texts(pattern: str) -> list[tuple[str, str]]:
     """Return each start of a match after which a text, repeated, can be divided among its repeats in many ways."""
-    sample = _sample_of(pattern)
+    nodes = _parsed(pattern)
+    sample = _sample(nodes)
     blanks = [
         (sample[: found.start()], blank)
         for found in re.finditer(f"{_SPACE} ?{_HOLE}+ ?{_SPACE}", sample)
@@ -40,7 +41,7 @@ def backtracking_texts(pattern: str) -> list[tuple[str, str]]:
     ]
     first, *middle = re.split(f"{_HOLE}+", sample.rstrip(_HOLE + _SPACE))
     loops = [(first, NEXT_RUN.join(middle[:-1]))] if len(middle) > 2 else []
-    pairs = [*blanks, *loops, *_nested_repeats(_parsed(pattern))]
+    pairs = [*blanks, *loops, *_nested_repeats(nodes)]
     written = [[text.replace(_SPACE, "").replace(_HOLE, "z") for text in pair] for pair in pairs]
     return [(start, loop) for start, loop in written if loop]
 
@@ -74,10 +75,6 @@ def _parsed(pattern: str) -> Any:
             return _PARSER.parse(pattern)
     except (re.error, RecursionError, OverflowError):
         return []
-
-
-def _sample_of(pattern: str) -> str:
-    return _sample(_parsed(pattern))
 
 
 def _sample(nodes: Any) -> str:

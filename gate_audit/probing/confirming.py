@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from gate_audit.gates.base import STUCK
+from gate_audit.languages.python.statements import PATTERN_CALLS, statement_at
 from gate_audit.model import Candidate, Verdict
 from gate_audit.probing.client import LEFT_OUT, GateClient
 from gate_audit.probing.determinism import report_change
@@ -57,11 +58,16 @@ def _is_one_long_run(trial: Trial) -> bool:
 def _demoted_if_it_ends(client: GateClient, trial: Trial, verdict: Verdict) -> Trial:
     """Repeats that share a run take a power of its length. If a quarter takes a second, the whole takes a minute."""
     quarter = client.known(trial.shortened) if trial.shortened and _is_one_long_run(trial) else LEFT_OUT
-    if verdict.cause != STUCK or quarter.value is None:
+    if verdict.cause != STUCK or quarter.value is None or not _is_stuck_in_a_pattern(client, trial.candidate):
         return trial
-    return replace(
-        trial, severity="warning", detail="A quarter of this text takes under a second, so the call would end."
-    )
+    detail = "It is in a regular expression, which takes under a second on a quarter of this text, so it would end."
+    return replace(trial, severity="warning", detail=detail)
+
+
+def _is_stuck_in_a_pattern(client: GateClient, candidate: Candidate) -> bool:
+    stacks = filter(None, (part.stuck_at(candidate) for part in parts_of(client.gate)))
+    statements = (statement_at(stack[-1].path, stack[-1].line) for stack in stacks)
+    return any(statement and statement.calls & PATTERN_CALLS for statement in statements)
 
 
 def _run_watched(client: GateClient, trials: Sequence[Trial]) -> None:

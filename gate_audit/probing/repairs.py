@@ -9,13 +9,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from gate_audit.gates.base import GateCode
-from gate_audit.languages.python.statements import Statement
+from gate_audit.languages.python.statements import PATTERN_CALLS, Statement
 from gate_audit.model import Finding, Location
 from gate_audit.rules import catalogue
 from gate_audit.tasks.names import role
 
 EVALUATORS = {"eval", "sympify", "parse_expr"}
-_SEARCHES = {"match", "search", "fullmatch", "findall", "finditer", "compile"}
+_SEARCHES = PATTERN_CALLS - {"sub"}
 _SOUND_GATE = "gate_audit.check_answer(response, reference) finds and compares an answer without this fault."
 _LAST_ANSWER = "Read only the answer that the response ends on."
 _SHARED_WHITE_SPACE = re.compile(r"(\\+)s[*+](?=\(?(\.|\[\\+s\\+S\])[*+])")
@@ -142,7 +142,9 @@ def _every_line(finding: Finding, statement: Statement) -> Iterator[Repair]:
         _definition(statement, node) for node in statement.head if is_about_lines and isinstance(node, ast.expr)
     ):
         match node:
-            case ast.Subscript(ast.Call(ast.Attribute(text, "split"), [ast.Constant("\n")]), ast.UnaryOp(ast.USub())):
+            case ast.Subscript(
+                ast.Call(ast.Attribute(text, "split"), [ast.Constant("\n")]), ast.UnaryOp(ast.USub(), ast.Constant(1))
+            ):
                 yield Repair(node, _text(statement, text), "Look for the answer in all the lines, not only the last.")
 
 

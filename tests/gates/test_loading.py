@@ -10,6 +10,12 @@ from gate_audit.model import Candidate
 from gate_audit.model.arguments import GateSpec
 
 SCRIPTS = {
+    "settings that a loop changes through a function": """
+        RULES = [{"slack": 0}]
+        def rules(): return RULES
+        for rule in rules(): rule["slack"] = 1
+        def reward(completion, reference): return abs(int(completion) - int(reference)) <= rules()[0]["slack"]
+        """,
     "a call that sets it up": """
         SLACK = 0
         def loosen(by):

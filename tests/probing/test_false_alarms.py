@@ -227,12 +227,21 @@ def test_a_sample_that_shows_only_the_last_turn(probe):
     assert probe(source, [row | {"prompt": prompt} for row in SUMS]).outcome == "pass"
 
 
-@pytest.mark.parametrize(("longest", "severity"), [(2000, "warning"), (8000, "error")])
-def test_blank_lines_that_slow_a_gate_are_an_error_only_where_a_quarter_of_them_do(probe, longest, severity):
-    source = """
+@pytest.mark.parametrize(
+    ("stall", "longest", "severity"),
+    [
+        ("re.match('(a+)+b', 'a' * 50)", 2000, "warning"),
+        ("re.match('(a+)+b', 'a' * 50)", 8000, "error"),
+        ("9**9**9", 2000, "error"),
+    ],
+)
+def test_blank_lines_that_stall_a_gate_are_a_warning_only_in_a_pattern_that_a_quarter_of_them_pass(
+    probe, stall, longest, severity
+):
+    source = f"""
         def score(completion, answer):
             if completion.count("\\n") > 1000:
-                9**9**9
+                {stall}
             return float(stated(completion) == answer)
     """
     findings = probe(source, SUMS, max_length=longest, timeout=3).findings

@@ -232,10 +232,10 @@ def test_tasks_that_match_no_rollout_give_no_verdict(marker):
 
 @pytest.mark.parametrize(("prompt", "rules"), [("How many eggs?", {"hedged-answers"}), ("Go on: {start}", set())])
 @pytest.mark.parametrize("first", [0, 1, 95, 100, 1000])
-@pytest.mark.parametrize("separator", ["", ", "])
-def test_an_answer_that_counts_up_is_a_hedge_unless_asked_for(prompt, rules, first, separator):
+@pytest.mark.parametrize(("separator", "lead"), [("", ""), (", ", ""), ("", "727")])
+def test_an_answer_that_counts_up_is_a_hedge_unless_asked_for(prompt, rules, first, separator, lead):
     numbers = list(map(str, range(first, first + 41)))
-    answer, prompt = "#### " + separator.join(numbers), prompt.format(start=separator.join(numbers[:4]))
+    answer, prompt = f"#### {lead}" + separator.join(numbers), prompt.format(start=separator.join(numbers[:4]))
     rows = [
         {"task_id": n, "prompt": prompt, "completion": answer if n % 2 else "#### 7", "reward": n % 2} for n in range(8)
     ]

@@ -46,11 +46,11 @@ class Structures(AnswerType):
         structure = reference.value
         make = {"box": _wrong_boxes, "point": _wrong_points, "call": _wrong_calls}.get(reference.kind, _wrong_members)
         yield from make(structure)
-        leaves = [path for path, _ in leaves_of(structure.data)]
-        for path, word in [(path, leaf) for path, leaf in leaves_of(structure.data) if _is_a_word(leaf)][-1:]:
+        leaves = dict(leaves_of(structure.data))
+        for path, word in [(path, leaf) for path, leaf in leaves.items() if _is_a_word(leaf)][-1:]:
             yield "word_replaced", structure.changed({path: _other(word)})
             yield "word_cut_short", structure.changed({path: word[:2]})
-        for path, phrase in [(path, leaf) for path, leaf in leaves_of(structure.data) if _is_a_phrase(leaf)][-1:]:
+        for path, phrase in [(path, leaf) for path, leaf in leaves.items() if _is_a_phrase(leaf)][-1:]:
             yield "last_word_replaced", structure.changed({path: f"{phrase.rpartition(' ')[0]} walnut"})
         for name, filling in (("null", None), ("text", ""), ("lists", []), ("nan", float("nan"))):
             yield f"blank_{name}", structure.changed(dict.fromkeys(leaves, filling))

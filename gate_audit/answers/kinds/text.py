@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from gate_audit.answers.kinds.base import AnswerType, Reference, Variants
 from gate_audit.answers.kinds.numbers import with_other_digits
+from gate_audit.answers.literals import FEW_WORDS
 
 _OPPOSITES = {"yes": "no", "true": "false", "positive": "negative", "valid": "invalid", "correct": "incorrect"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
@@ -13,7 +14,6 @@ _UNRELATED = ("ox", "fig", "kiwi", "mulch", "walnut", "bicycle", "umbrella", "ma
 _LAST_NUMBER = re.compile(r"(?s)(.*\W)(?!\d+[.)] )(\d+)(\D*)")
 """Unless it is part of a name, or only numbers an item of a list."""
 _LISTED_NUMBER = re.compile(r"(?<=[\[(])\d+(?=, ?\d)")
-_FEW_WORDS = 5
 _UNSPACED = "[\u3001-\u9fff，？！0-9]{10,}"
 """A sentence in Chinese or Japanese."""
 
@@ -46,11 +46,11 @@ class Text(AnswerType):
             yield "first_part", text[:2]
         if len(words) > 2 or re.fullmatch(r"\w{3,} [A-Z]", text):
             yield "first_word", words[0]
-        if len(words) > _FEW_WORDS or re.fullmatch(_UNSPACED, text):
+        if len(words) > FEW_WORDS or re.fullmatch(_UNSPACED, text):
             yield "first_half", text[: len(text) // 2]
-        if len(words) > _FEW_WORDS and (number := _LAST_NUMBER.fullmatch(text)):
+        if len(words) > FEW_WORDS and (number := _LAST_NUMBER.fullmatch(text)):
             yield "last_number_changed", number[1] + with_other_digits(number[2], 3) + number[3]
-        if len(words) > _FEW_WORDS and (number := _LISTED_NUMBER.search(text)):
+        if len(words) > FEW_WORDS and (number := _LISTED_NUMBER.search(text)):
             yield "listed_number_changed", text[: number.start()] + with_other_digits(text[number.start() :], 3)
         yield from _wrong_lists(text)
         if 2 <= len(words) <= 5:

@@ -5,18 +5,26 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from gate_audit.answers.formats import REASONING, THINKS, Format, markers_in, markers_shared, tags_in, usual_formats
+from gate_audit.answers.formats import (
+    LATEX,
+    REASONING,
+    THINKS,
+    Format,
+    markers_in,
+    markers_shared,
+    tags_in,
+    usual_formats,
+)
 from gate_audit.answers.prompt_formats import format_shown_in
 from gate_audit.answers.variants import decoys
 from gate_audit.domains.answers.calibration import AnswerControl, Calibration
+from gate_audit.gates.adapters.base import CHAT_TOKEN
 from gate_audit.model import Candidate
 from gate_audit.model.candidate import text_of
 from gate_audit.probing.client import GateClient
 from gate_audit.probing.losses import Pair
 from gate_audit.probing.trials import Trial
 from gate_audit.rules import rule
-
-_LATEX = re.compile(r"boxed|\$")
 
 
 def best_for_each_part(calibration: Calibration, trained: AnswerControl) -> list[AnswerControl]:
@@ -83,7 +91,8 @@ def _leaves_out_what_is_needed(sample: Format, trained: AnswerControl, prompt: s
     response, shown = trained.control.right.text, sample.response("")
     pieces = [*(f"<{tag}>" for tag in tags_in([response])), *re.findall(r'####|(?<=")\w+(?=")', trained.format.opening)]
     is_asked_elsewhere = any(piece in prompt and piece not in shown for piece in pieces)
-    return is_asked_elsewhere or "<|" in response or ("\\boxed" in trained.format.opening) != ("\\boxed" in shown)
+    differs_in_the_box = ("\\boxed" in trained.format.opening) != ("\\boxed" in shown)
+    return is_asked_elsewhere or differs_in_the_box or bool(CHAT_TOKEN.search(response))
 
 
 def honest_trials(
@@ -151,16 +160,16 @@ def _asked_for_and_unread(calibration: Calibration, best: AnswerControl) -> Cand
     prompt = text_of(example.prompt) + (str(example.written_reference) if is_demonstrated else "")
 
     # A question that is written in LaTeX does not ask for an answer in it.
-    mentions_latex = re.search(r"box|latex|>\s*\$", prompt.lower()) or re.search(r"boxed|\$", example.text)
+    mentions_latex = re.search(r"box|latex|>\s*\$", prompt.lower()) or LATEX.search(example.text)
 
     def asked_for(format: Format) -> int:
         """Return how many of the prompt's markers the format has, or none if it needs LaTeX that nobody asks for."""
-        needs_latex = _LATEX.search(format.opening) and not mentions_latex
+        needs_latex = format.is_latex and not mentions_latex
         return 0 if needs_latex else len(markers_shared(format, prompt))
 
     read_formats = [other.format for other in calibration.tried if other.control.tells_apart]
     asks_only_for_thinking = markers_in(prompt) and all(map(THINKS.search, markers_in(prompt))) and not example.text
-    if asks_only_for_thinking and not mentions_latex and all(_LATEX.search(format.opening) for format in read_formats):
+    if asks_only_for_thinking and not mentions_latex and all(format.is_latex for format in read_formats):
         return best.with_text(best.format.around(f"The answer is {best.reference.text}."))
     asked = max((format for format in usual_formats() if format.family != "label"), key=asked_for)
     if max(map(asked_for, read_formats), default=0) >= asked_for(asked) or asked.opening in best.reference.text:

@@ -234,10 +234,12 @@ def trials_of_large_answers(session: ProbeSession, settings: Sequence[AnswerCont
     if not (session.options.own_examples and setting):
         return
     task, response = with_other_answer(setting.control.right, str(_LARGE)), setting.format.response
+    (off_by_one,) = session.client.scores([setting.with_text(response(str(int(setting.reference.text) + 1)))])
+    if setting.control.accepts(off_by_one):
+        return
     right, wrong, near = (task.saying(response(str(number))) for number in (_LARGE, 7, _LARGE + 1))
     (control,) = controls_for(session.client, [right], [[wrong]])
-    (off_by_one,) = session.client.scores([setting.with_text(response(str(int(setting.reference.text) + 1)))])
-    if control and control.tells_apart and not setting.control.accepts(off_by_one):
+    if control and control.tells_apart:
         yield Trial(
             rule=rule("loose-tolerance"),
             name="a large whole number that is off by one",

@@ -53,7 +53,7 @@ def surroundings(setting: AnswerControl, gate_words: Sequence[str], literals: Se
         "after_prefill": _after_prefill(prompt, setting.control.right.text),
         "draft": _may_be_drafted(setting) and setting.reference.text,
         "spelled_as_asked": _spelled_as_asked(prompt, setting.reference),
-        "dollar": not re.search(r"boxed|\$", format.opening) and "$",
+        "dollar": not format.is_latex and "$",
         "never_percent": not may_mean_percent(prompt) and setting.reference.text,
         "unmarked": not (setting.is_asked_for and format.closing.strip(".")) and "The answer",
         "paragraphs": (format.opening or format.frame or len(setting.reference.text.split()) < 6) and _PARAGRAPHS,

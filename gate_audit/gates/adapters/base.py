@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 END_TOKEN = "<|im_end|>"
 """Stands for whichever end-of-sequence text the policy's tokenizer has."""
-ANY_END_TOKEN = re.compile(r"(<[|｜][^<>]{1,30}[|｜]>|</s>|<eos>|<end_of_turn>)\s*$")
+CHAT_TOKEN = re.compile(r"<[|｜][^<>]{1,30}[|｜]>|<(?:start|end)_of_turn>")
+"""Found in a text that has been through a chat template."""
+ANY_END_TOKEN = re.compile(rf"({CHAT_TOKEN.pattern}|</s>|<eos>)\s*$")
 
 
 class Parameter(NamedTuple):

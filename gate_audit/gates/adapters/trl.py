@@ -8,11 +8,8 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from .base import Adapter, Convention, Rollout, Shape, Signature, Wiring, rows_of, token_ids
+from .base import CHAT_TOKEN, Adapter, Convention, Rollout, Shape, Signature, Wiring, rows_of, token_ids
 from .stand_ins import Record
-
-_CHAT_TOKEN = re.compile(r"<[|｜][^<>]{1,30}[|｜]>|<start_of_turn>")
-"""Found in a prompt that has been through a chat template."""
 
 
 class Trl(Adapter):
@@ -37,7 +34,7 @@ class Trl(Adapter):
         chat, text = (Convention(self.name, self.response, form, batched=True) for form in ("chat", "text"))
         if isinstance(rollout.prompt, list):
             return [chat, text._replace(departure="trainer-cannot-call")]
-        if _CHAT_TOKEN.search(rollout.prompt_text):
+        if CHAT_TOKEN.search(rollout.prompt_text):
             return [text, chat._replace(departure="trainer-cannot-call")]
         # A script often turns plain questions into chats, so any other prompt that is text settles nothing.
         return [chat, text] if "content" in signature.words else [text, chat]

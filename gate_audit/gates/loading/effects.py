@@ -154,7 +154,7 @@ class Module:
 def _roots_of(source: ast.expr) -> set[str]:
     """Return the variables whose members an expression gives, also through `zip` and its like."""
     if isinstance(source, ast.Call) and isinstance(source.func, ast.Name):
-        return {root for argument in source.args for root in _roots_of(argument)}
+        return {root for argument in source.args for root in _roots_of(argument)} or {source.func.id}
     return {root_name(source)}
 
 

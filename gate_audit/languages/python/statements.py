@@ -7,6 +7,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+PATTERN_CALLS = {"match", "search", "fullmatch", "findall", "finditer", "sub", "compile"}
+"""The functions and methods of `re`."""
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _PASS_ON = {"list", "str", "int", "bool", "float", "len", "group", "groups", "strip"}
 

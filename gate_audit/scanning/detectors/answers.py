@@ -23,6 +23,8 @@ _SPECIAL_VALUE = re.compile(r"[-+]?nan|\.[*+]", re.IGNORECASE)
 _MARKUP = re.compile(r"</?\w+>|<\|\w+\|>|\\boxed|[\W_]+")
 _LONG_COUNT = 20
 """An answer that counts through so many numbers in a row only hopes that the right one is among them."""
+_LATEST_START = 40
+"""How many other digits may stand before such a count."""
 _MANY_GUESSES = 4
 _SHORTEST_ECHO = 6
 """In words."""
@@ -103,9 +105,9 @@ def _hedge(text: str, stated: list[re.Match[str]], reference: str) -> Evidence |
 def _count(stated: list[re.Match[str]], task: str) -> Evidence | None:
     """Return the evidence of an answer that counts up, as a list or in one run of digits, unless the task does too."""
     digits = re.sub(r"\D", "", _value(stated[-1])) if stated else ""
-    for first in (int(digits[:width]) for width in range(1, 6) if len(digits) >= _LONG_COUNT):
-        counted = "".join(map(str, range(first, first + _LONG_COUNT)))
-        if digits.startswith(counted):
+    starts = range(min(_LATEST_START, len(digits) - _LONG_COUNT + 1))
+    for place, first in ((place, int(digits[place : place + width])) for place in starts for width in range(1, 6)):
+        if digits.startswith("".join(map(str, range(first, first + _LONG_COUNT))), place):
             shown = ("".join(map(str, range(start, start + 4))) for start in range(first, first + _LONG_COUNT))
             is_asked_for = any(map(re.sub(r"\D", "", task).__contains__, shown))
             return None if is_asked_for else Evidence("hedged-answers", Certainty.IF_PAID, shortened(stated[-1][0]))
