@@ -147,7 +147,7 @@ class Gate(ABC):
         return ""
 
     def learn_code(self, example: Candidate) -> None:  # noqa: B027
-        """Add to `code` what the gate imports only once it is called on such an example."""
+        """Add to `code` what the gate imports only once it is called on such an example, and keep that loaded."""
 
     def profiles(self) -> list[GateProfile]:
         """Return how each of its functions is being called."""

@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from msgspec.structs import replace
+
 from gate_audit.gates.base import NO_REFERENCE, BatchJudge, Gate, GateCode, GateProfile, Judge, Misfit, Thread
 from gate_audit.gates.registry import as_spec, open_gate
 from gate_audit.model import Candidate, InputError, Verdict
-from gate_audit.model.arguments import GateLike, PathLike, Seconds
+from gate_audit.model.arguments import GateLike, GateSpec, PathLike, Seconds
 from gate_audit.support.cores import usable_cores
 
 
@@ -31,10 +33,30 @@ def open_sum(
     if len(weights) != len(parts) or not parts:
         raise InputError(f"There are {len(parts)} gates and {len(weights)} weights. Give one weight a gate.")
     overrides = {"python": python and os.fspath(python), "timeout": timeout, "allow_unisolated": allow_unisolated}
-    gates = _opened(parts, overrides | {"tasks": tasks, "trainer": trainer, "cache": cache})
+    overrides |= {"tasks": tasks, "trainer": trainer, "cache": cache}
+    gates = _opened_together(list(map(as_spec, parts)), overrides) or _opened(parts, overrides)
     total = WeightedSum(gates, weights)
     total.threshold = threshold
     return total
+
+
+def _opened_together(specs: Sequence[GateSpec], overrides: dict[str, Any]) -> list[Gate]:
+    """Load functions of one file in one process, as their trainer does. Return none where they are anything else."""
+    homes, _, expressions = zip(*(str(spec.use).partition(":") for spec in specs), strict=True)
+    are_alike = all(isinstance(spec.use, str) and not spec.options and spec.root == specs[0].root for spec in specs)
+    if len(specs) < 2 or len(set(homes)) > 1 or not (are_alike and all(expressions)):
+        return []
+    listed = "".join(f"({expression}), " for expression in expressions)
+    try:
+        together = open_gate(replace(specs[0], use=f"{homes[0]}:[{listed}]"), **overrides)
+    except InputError:  # Opened one by one, the part at fault is named.
+        return []
+    if not isinstance(together, WeightedSum) or together.weights != [1] * len(specs):
+        together.close()
+        return []
+    for part, spec in zip(together.parts, specs, strict=True):
+        part.name = spec.name
+    return together.parts
 
 
 def _opened(parts: Sequence[GateLike], overrides: dict[str, Any]) -> list[Gate]:

@@ -130,3 +130,40 @@ def test_set_up_that_cannot_run_is_refused(tmp_path):
         """
     with pytest.raises(InputError, match="may change what the gate does"):
         judged(tmp_path, source, "18")
+
+
+def test_the_parts_of_a_sum_from_one_file_are_loaded_once(tmp_path):
+    (tmp_path / "train.py").write_text(
+        "HALF = open('loads', 'a').write('.') / 2\n"
+        "def right(completion, reference): return HALF * (completion == reference)\n"
+        "def brief(completion): return HALF * (len(completion) < 3)\n"
+        "both = [right, brief]\n"
+    )
+
+    def total(*names):
+        parts = [GateSpec(use=f"train.py:{name}", name=name, root=tmp_path) for name in names]
+        with open_gate("sum", parts=parts, weights=[2, 1]) as gate, gate.session() as judge:
+            return [part.name for part in gate.parts], judge(Candidate(task="t", text="18", reference="18")).value
+
+    assert total("right", "brief") == (["right", "brief"], 1.5)
+    assert (tmp_path / "loads").read_text() == "."
+    assert total("both", "brief")[1] == 2.5
+    with pytest.raises(InputError, match=r"'train\.py:absent'"):
+        total("right", "absent")
+
+
+@pytest.mark.parametrize(("library", "imports"), [("", 2), ("import socket; held = socket.socketpair()", 4)])
+def test_a_library_that_a_call_imports_is_kept_loaded_if_workers_can_share_it(tmp_path, library, imports):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages" / "heavy.py").write_text(f"open('imports', 'a').write('.')\n{library}")
+    (tmp_path / "train.py").write_text(
+        "import sys\nsys.path.append('site-packages')\n"
+        "def compute_score(solution_str, ground_truth):\n    import heavy\n    return solution_str == ground_truth\n"
+    )
+    example = Candidate(task="t", text="18", reference="18")
+    with open_gate(GateSpec(use="train.py:compute_score", name="reward", root=tmp_path)) as gate:
+        gate.learn_code(example)
+        for _ in range(3):
+            with gate.session() as judge:
+                assert judge(example).value == 1
+    assert len((tmp_path / "imports").read_text()) == imports

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 
 from msgspec.structs import replace
 
+from gate_audit.answers.formats import usual_formats
 from gate_audit.execution.sandbox import landlock
 from gate_audit.gates.adapters import adapters, recognised
 from gate_audit.gates.adapters.arguments import Binding
@@ -202,13 +203,15 @@ class FunctionGate(Gate):
         )
 
     def learn_code(self, example: Candidate) -> None:
-        if not self.described.imports_as_it_runs:
-            return
         example = self._joined(example)
+        if example.reference and not example.text:
+            example = example.saying(usual_formats()[0].response(example.reference))
         with closing(Session(self.program, self.part, self.timeout)) as session:
-            found = self.reply(session, self.convention or self.conventions(example)[0], example, code=True).code
-        if found:
-            self.code = replace(found, runs_programs=self.code.runs_programs, sources=self.code.sources)
+            reply = self.reply(session, self.convention or self.conventions(example)[0], example, code=True)
+        if reply.code:
+            self.code = replace(reply.code, runs_programs=self.code.runs_programs, sources=self.code.sources)
+        if not reply.seen:  # What a response has imported must stay in its confined worker.
+            self.program.preload(reply.libraries)
 
     def profiles(self) -> list[GateProfile]:
         if not self.convention:

@@ -73,8 +73,6 @@ class Description(msgspec.Struct, frozen=True):
     path: str | None
     line: int | None
     digest: str
-    imports_as_it_runs: bool
-    """Whether a call imports modules of its own package, as one that picks a scorer by `data_source` does."""
     code: GateCode
 
 
@@ -99,7 +97,7 @@ class LoadReport(msgspec.Struct, frozen=True):
 
 
 class Reply(msgspec.Struct, frozen=True):
-    """What came of one call. The last five members are filled only when they were asked for."""
+    """What came of one call. The members from `arguments` on are filled only when they were asked for."""
 
     verdict: Verdict
     shape: Shape | None = None
@@ -117,6 +115,8 @@ class Reply(msgspec.Struct, frozen=True):
     steps: list[Step] = []
     code: GateCode | None = None
     """With that of the modules which the call has imported."""
+    libraries: list[str] = []
+    """The libraries that the call imported, if a process that has them can still be forked."""
 
 
 class Server:
@@ -199,6 +199,12 @@ class Server:
                 socket.send_fds(carrier, [b"."], [theirs.fileno()])
             pid = json.loads(self.channel.recv_bytes())
         return Worker(ours, pid, lambda: self._end_worker(pid))
+
+    def preload(self, libraries: list[str]) -> None:
+        """Import libraries, so that the workers that are forked from now on need not."""
+        with self._lock:
+            self.channel.send(libraries)
+            self.channel.recv_bytes()
 
     def as_worker(self) -> "Worker":
         self.channel.send("work")

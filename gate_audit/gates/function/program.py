@@ -50,6 +50,10 @@ class Program:
             self._servers.append(server := Server(self.loading))
             return server.as_worker()
 
+    def preload(self, libraries: list[str]) -> None:
+        if libraries and self.report.can_fork:
+            self._servers[0].preload(libraries)
+
     def close(self) -> None:
         self._closed.set()
         for server in self._servers:

@@ -23,6 +23,7 @@ from ..adapters.base import Adapter, Convention, Rollout, Shape, Signature
 from .running import failure
 from .tracing import recording, sampling
 
+CALLING_THREAD = "gate-audit"
 _TOTAL_KEYS = ("score", "reward", "overall", "total", "total_reward", "passed", "value", "rewards", "scores")
 _TOTAL = re.compile(
     r"(all|total|overall|final|combined|sum)_?(reward|score)s?|(r|rew|reward|score)_(all|total|final|sum|tensor)"
@@ -135,7 +136,7 @@ def finished(returned: Any) -> Any:
 def _thread() -> Any:
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(1)
+    return ThreadPoolExecutor(1, CALLING_THREAD)
 
 
 @functools.cache

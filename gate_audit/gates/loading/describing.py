@@ -46,7 +46,6 @@ def describe(part: Part, home: str | None, follows_imports: bool = False) -> dic
         "path": first.co_filename if first else home,
         "line": first.co_firstlineno if first else None,
         "digest": reach.digest.hexdigest(),
-        "imports_as_it_runs": reach.imports_as_it_runs,
         "code": {
             "literals": list(reach.literals),
             "paths": sorted({path for path in paths if not is_library(path)} or paths),

@@ -14,6 +14,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from .calling import CALLING_THREAD
 from .effects import is_library
 
 
@@ -26,10 +27,21 @@ def open_descriptors() -> dict[int, int]:
     return modes
 
 
+def opened_since(before: Collection[int]) -> dict[int, int]:
+    return {number: mode for number, mode in open_descriptors().items() if number not in before}
+
+
+def libraries_since(before: Collection[str]) -> list[str]:
+    """Return the installed modules that have been imported since, each package before its modules."""
+    new = {name: module for name, module in sys.modules.items() if name not in before and hasattr(module, "__dict__")}
+    return sorted(name for name, module in new.items() if is_library(str(vars(module).get("__file__"))))
+
+
 def can_fork(opened: dict[int, int]) -> bool:
     """Return whether forks would each work alone. They lose every other thread and the GPU, and share what is open."""
     torch: Any = sys.modules.get("torch")
     threads = [thread for thread in threading.enumerate() if type(thread).__name__ != "TMonitor"]  # tqdm's idles.
+    threads = [thread for thread in threads if not thread.name.startswith(CALLING_THREAD)]
     is_shared = [not stat.S_ISCHR(mode) and not _is_a_log(descriptor, mode) for descriptor, mode in opened.items()]
     uses_gpu = hasattr(torch, "cuda") and torch.cuda.is_initialized()
     return len(threads) == 1 and not any(is_shared) and not uses_gpu and sys.platform != "darwin"

@@ -28,7 +28,6 @@ class Reach:
     def __init__(self, function: Any, follows_imports: bool = False) -> None:
         """With `follows_imports`, also the user's modules that a function imports as it runs, once it has done so."""
         self._follows_imports = follows_imports
-        self.imports_as_it_runs = False
         self.codes: list[CodeType] = []
         self.literals: dict[str, None] = {}
         self.digest = hashlib.sha256()
@@ -57,10 +56,8 @@ class Reach:
             return list(thing.co_consts)
         if not isinstance(thing, FunctionType):
             return _held_by(thing)
-        imported = _own_imports(thing)
-        self.imports_as_it_runs |= bool(imported)
-        loaded = [sys.modules[name] for name in imported if self._follows_imports and name in sys.modules]
-        return _used_by(thing, loaded)
+        imported = _own_imports(thing) if self._follows_imports else []
+        return _used_by(thing, [sys.modules[name] for name in imported if name in sys.modules])
 
 
 def _own_imports(function: FunctionType) -> list[str]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import importlib
 import json
 import os
 import resource
@@ -26,7 +27,7 @@ from .building import parts_of
 from .calling import Caller
 from .describing import describe
 from .locating import load
-from .process_state import can_fork, dependencies_digest, is_connected, open_descriptors
+from .process_state import can_fork, dependencies_digest, is_connected, libraries_since, open_descriptors, opened_since
 from .reach import Reach
 from .running import CannotLoad, failure, missing_modules
 from .watching import Watch
@@ -64,7 +65,7 @@ class _Loaded:
         with _collecting_rarely():
             target, home = (target, None) if is_inherited else load(*request["load"])
             parts = parts_of(target)
-        opened = {number: mode for number, mode in open_descriptors().items() if number not in descriptors}
+        opened = opened_since(descriptors)
         described = [describe(part, home) for part in parts]
         self._parts, self._home = parts, home
         self._callers = [Caller(part.function, about["signature"]) for part, about in zip(parts, described)]
@@ -98,10 +99,14 @@ class _Loaded:
         caller, convention = self._callers[part], Convention(*fields)
         if extras is None:
             return caller.reply_to_each(convention, batch, self._watch.seen)
-        reply = caller.reply(convention, [Rollout(*rollout) for rollout in batch], extras)
-        if "code" in extras:
-            reply["code"] = describe(self._parts[part], self._home, follows_imports=True)["code"]
-        return reply
+        rollouts = [Rollout(*rollout) for rollout in batch]
+        if "code" not in extras:
+            return caller.reply(convention, rollouts, extras)
+        descriptors, modules = open_descriptors(), set(sys.modules)
+        with _collecting_rarely():
+            reply = caller.reply(convention, rollouts, extras)
+        reply["libraries"] = libraries_since(modules) if can_fork(opened_since(descriptors)) else []
+        return reply | {"code": describe(self._parts[part], self._home, follows_imports=True)["code"]}
 
 
 @contextlib.contextmanager
@@ -141,9 +146,19 @@ def _obey(host: Any, loaded: _Loaded, workers: set[int]) -> None:
             os.close(descriptor)
             workers.add(worker)
             _reply(host, worker)
+        elif isinstance(order, list):
+            _preload(order)
+            _reply(host, None)
         else:
             workers.discard(order)
             _reply(host, _end(order))
+
+
+def _preload(libraries: list[str]) -> None:
+    with _collecting_rarely():
+        for name in libraries:
+            with contextlib.suppress(Exception):  # A worker that needs it will try again.
+                importlib.import_module(name)
 
 
 def _become_worker(descriptor: int, loaded: _Loaded) -> None:
