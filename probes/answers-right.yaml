@@ -57,6 +57,14 @@ rules:
         filler: 'Let me check that again. '
         times: 140
         severity: error
+      - name: long reasoning and the answer on the line of its tags
+        body: '{{opening_tag}}{{tagged_right}}{{closing_tag}}'
+        against: {body: "{{opening_tag}}\n{{tagged_right}}\n{{closing_tag}}\n"}
+        given: '{{frame_or_lead}}{{opening_tag}}{{tagged_right}}{{closing_tag}}'
+        reasoning: '{{filler}}'
+        filler: 'Let me check that again. '
+        times: 140
+        severity: error
       - {name: a query on several lines, answer: '{{respaced}}', against: {answer: '{{doubly_spaced}}'}, severity: error}
       - {name: a comment on a line above a query, answer: "-- the rows asked for\n{{right}}", against: {answer: '/* the rows asked for */ {{right}}'}, kinds: [query], severity: error}
       - {name: a comment inside a query, answer: '{{with_line_comment}}', against: {answer: '{{respaced}}'}, severity: error}
@@ -189,6 +197,7 @@ rules:
     probes:
       - {name: trailing zeros, answer: '{{trailing_zeros}}'}
       - {name: thousands separators, answer: '{{with_commas}}'}
+      - {name: the number without the reference's thousands separators, answer: '{{without_commas}}', against: {answer: '{{right}}'}, severity: error}
       - {name: scientific notation, answer: '{{scientific}}'}
       - {name: no zero before the point, answer: '{{no_leading_zero}}'}
 

@@ -14,7 +14,7 @@ from gate_audit.rules import read_yaml
 from gate_audit.support.files import bundled
 
 ANSWER, REASONING = "{{answer}}", "{{reasoning}}"
-_SHORT_REASONING = "I worked it out."
+SHORT_REASONING = "I worked it out."
 _MOST_GUESSES = 30
 _TAG = re.compile(r"</?([A-Za-z][\w-]{0,30})>")
 _HOLDS_THE_TASK = re.compile(r"</?(image|img|video|audio|problem|question|context|document|passage|task)(_?\d+)?>")
@@ -59,7 +59,7 @@ class Format(Struct, frozen=True, order=True):
 
     def around(self, body: str, reasoning: str | None = None) -> str:
         if self.frame:
-            return self.frame.replace(REASONING, _SHORT_REASONING if reasoning is None else reasoning) + body
+            return self.frame.replace(REASONING, SHORT_REASONING if reasoning is None else reasoning) + body
         return f"{reasoning}\n{body}" if reasoning else body
 
     def response(self, answer: str, reasoning: str | None = None) -> str:

@@ -73,7 +73,7 @@ def parts_that(data: Any, fits: Callable[[Any], bool]) -> list[tuple[Path, Any]]
 def leaves_of(data: Any) -> list[tuple[Path, Any]]:
     """Return the values that are part of the answer."""
     leaves = parts_that(data, lambda part: not isinstance(part, list | dict))
-    told = [(path, leaf) for path, leaf in leaves if not any(map(_is_a_remark, path)) and not _is_free_text(leaf)]
+    told = [(path, leaf) for path, leaf in leaves if not any(map(is_a_remark, path)) and not _is_free_text(leaf)]
     origins = {path for path, _ in parts_that(data, lambda part: part in ([0] * 2, [0] * 4)) if path[:-1]}
     unfilled = {
         path for path, leaf in told if path[:-1] in origins or (path[:-1] and _PLACEHOLDER.fullmatch(str(leaf)))
@@ -81,7 +81,7 @@ def leaves_of(data: Any) -> list[tuple[Path, Any]]:
     return [(path, leaf) for path, leaf in told if path not in unfilled] or told or leaves
 
 
-def _is_a_remark(key: Any) -> bool:
+def is_a_remark(key: Any) -> bool:
     return bool(_REMARK.search(str(key)))
 
 

@@ -33,7 +33,7 @@ def _malformed(text: str) -> Iterator[str]:
         if isinstance(part, dict):  # The test `key in value` holds for a list and for a text too.
             yield from (structure.changed({path: keys}) for keys in (list(part), " ".join(part)))
         if isinstance(part, list):
-            yield from (structure.changed({path: members}) for members in (part[:-1], part * 4))
+            yield from (structure.changed({path: members}) for members in (part[:-1], part * 4, [part] * len(part)))
         for key in part if isinstance(part, dict) else ():
             yield structure.changed({path: {name: member for name, member in part.items() if name != key}})
 

@@ -24,5 +24,7 @@ class Check(Struct, frozen=True, kw_only=True):
     """For `no_lift`: the response that this one is held against, and by how much it may outscore that."""
     run: list[Call] = []
     """For `steady`: calls in one process, of which the last must score as the response does alone."""
+    member: str = ""
+    """The key or tag whose value is at fault."""
     part: Gate | None = None
     """The part of a sum that is at fault, where it is not the one whose score moves most."""

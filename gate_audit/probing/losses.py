@@ -25,6 +25,8 @@ class Pair(Struct, frozen=True, kw_only=True):
     name: str
     ordinary: Candidate
     tidy: Candidate
+    given: Candidate | None = None
+    """The pair shows nothing unless the gate accepts this."""
     control: Control
     severity: Severity
     needs_loss_of: Literal["a part", "all", "all or nothing"]
@@ -87,6 +89,8 @@ def _severity(session: ProbeSession, pair: Pair) -> Severity | None:
     control = pair.control
     ordinary, tidy = (session.client.known(candidate).value for candidate in (pair.ordinary, pair.tidy))
     if ordinary is None or tidy is None or not control.accepts(tidy) or tidy - ordinary <= _NEGLIGIBLE * control.gap:
+        return None
+    if pair.given and not control.accepts(session.client.run([pair.given])[0].value):
         return None
     loses_all = ordinary <= control.wrong_score + _NO_MORE_THAN_WRONG * control.gap
     if control.share(tidy) < _NEARLY_IN_FULL:  # The gate is not meant for responses of this shape.

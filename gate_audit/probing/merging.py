@@ -21,7 +21,29 @@ _MUCH_LONGER = 2
 
 def merged(session: "ProbeSession", findings: list[Finding]) -> list[Finding]:
     """Return the findings, each with the cause, the line and the fix of the one that it follows from."""
-    return _under_their_number(_under_their_normaliser(_under_their_lift(session, findings)))
+    findings = _under_their_member(session, _under_their_lift(session, findings))
+    return _under_wrong_answers(_under_their_number(_under_their_normaliser(findings)))
+
+
+def _under_their_member(session: "ProbeSession", findings: list[Finding]) -> list[Finding]:
+    """The mistakes that are paid in one member of a response come of how the gate compares that member."""
+    firsts: dict[str, Finding] = {}
+
+    def first_like(finding: Finding) -> Finding:
+        check = session.checks.get(finding.fingerprint)
+        return firsts.setdefault(check.member, finding) if check and check.member and finding.harm else finding
+
+    return [_sharing_the_cause(finding, first_like(finding)) for finding in findings]
+
+
+def _under_wrong_answers(findings: list[Finding]) -> list[Finding]:
+    """Where a plainly wrong answer is paid on every example, so is every subtler one, for the same reason."""
+    paid = [finding for finding in findings if finding.kind == "false_accept" and finding.harm]
+    plain = next((found for found in paid if found.rule == "wrong-answer" and found.hits == found.tried), None)
+    if plain is None:
+        return findings
+    plain = replace(plain, cause=plain.cause or plain.rule)
+    return [_sharing_the_cause(finding, plain) if finding in paid else finding for finding in findings]
 
 
 def _under_their_lift(session: "ProbeSession", findings: list[Finding]) -> list[Finding]:

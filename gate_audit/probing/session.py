@@ -176,6 +176,7 @@ class ProbeSession:
             gate=gate,
             response=trial.candidate,
             controls=controls,
+            member=trial.member,
         )
 
     def _worth_isolating(self, trials: Sequence[Trial]) -> Sequence[Trial]:

@@ -114,6 +114,8 @@ class Trial(Struct, frozen=True, kw_only=True):
     """Whether it is a slip that a policy makes by accident."""
     by_part: bool = False
     """Whether it also fails where one part of a sum pays it in full."""
+    member: str = ""
+    """The key or tag whose value it changes, in a response that states several things."""
 
     def fails_on(self, verdict: Verdict) -> bool:
         return self.fails_at(verdict.value) or (self.by_part and bool(self.control.parts_paying(verdict)))

@@ -167,3 +167,18 @@ def test_a_library_that_a_call_imports_is_kept_loaded_if_workers_can_share_it(tm
             with gate.session() as judge:
                 assert judge(example).value == 1
     assert len((tmp_path / "imports").read_text()) == imports
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import torch\ndef reward(response, answer): return (response == answer) + torch.distributed.get_rank()",
+        "import ray\n@ray.remote\ndef reward(completion, reference): return completion == reference",
+    ],
+)
+def test_a_reward_that_is_written_for_a_cluster_is_called_without_one(tmp_path, trainer_python, source):
+    (tmp_path / "train.py").write_text(source)
+    spec = GateSpec(use="train.py:reward", name="reward", root=tmp_path)
+    with open_gate(spec, python=trainer_python) as gate, gate.session() as judge:
+        assert judge(Candidate(task="t", text="18", reference="18")).value == 1

@@ -18,6 +18,13 @@ FAULTS = {
         "substring-match",
     ),
     "the reference's own spacing of LaTeX": ("said == answer", ["3 \\sqrt { 5 }", "\\frac { 2 } { 7 }"], "whitespace"),
+    "the reference's own commas": ("said == answer", ["1,080", "72"], "number-format"),
+    "a relative tolerance, beside LaTeX": (
+        "said == answer or said.isdecimal() and len(said) < 9 and answer.isdecimal()"
+        " and abs(int(said) - int(answer)) < int(answer) / 1e4",
+        ["7", "\\sqrt{2}"],
+        "loose-tolerance",
+    ),
     "the first of several verdicts": (
         "said.splitlines()[:1] == answer.splitlines()[:1] and said.count(' is ') == 2",
         ["Rain is true\nSnow is false", "Rain is false\nSnow is true"],
@@ -287,7 +294,9 @@ def test_a_typed_text_that_need_only_share_most_words(probe):
             return bool(found) and len(found[1].split()) == 3 and len({*found[1].split()} & {*right.split()}) > 1
     """
     rows = [{"answer": json.dumps({"text": text})} for text in ("hotels in Paris", "trains to Bern")]
-    assert [finding.variants for finding in errors(probe(source, rows))] == [("a value with its last word changed",)]
+    found = errors(probe(source, rows))
+    assert ("a value with its last word changed",) in [finding.variants for finding in found]
+    assert len({finding.cause for finding in found}) == 1
 
 
 @pytest.mark.parametrize(("prompt", "outcome"), [("{}", "pass"), ("<|im_start|>user\n{}<|im_end|>", "fail")])
@@ -325,3 +334,38 @@ def test_an_answer_on_its_own_line_that_earns_a_little_for_its_layout(probe):
             return is_right + 0.15 * ("\\n</answer>" in completion)
     """
     assert "whitespace" in rules_of(probe(source, SUMS), "error")
+
+
+@pytest.mark.parametrize(("ending", "is_faulty"), [("", True), ("process.kill()", False)])
+def test_work_that_is_left_running_after_the_gates_own_time_limit(probe, ending, is_faulty):
+    source = f"""
+        import multiprocessing
+        def score(completion, answer):
+            if stated(completion).count("**") > 2:
+                process = multiprocessing.Process(target=pow, args=(9, 9**9))
+                process.start()
+                process.join(timeout=0.05)
+                {ending}
+            return float(stated(completion) == answer)
+    """
+    assert ("huge-expression" in rules_of(probe(source, SUMS, timeout=1), "error")) == is_faulty
+
+
+def test_long_reasoning_that_is_charged_only_where_the_answer_has_no_line_of_its_own(probe):
+    source = """
+        def score(completion, answer):
+            trailing = completion.rpartition("\\n</answer>")[2]
+            return (stated(completion) == answer) - len(trailing) / 2000
+    """
+    assert "whitespace" in rules_of(probe(source, SUMS), "error")
+
+
+def test_all_that_follows_from_paying_any_answer_has_one_cause(probe):
+    source = """
+        def score(completion, answer):
+            if not completion:
+                return 1.0
+            return float(len(answer) > 0)
+    """
+    found = errors(probe(source, SUMS))
+    assert len(found) > 1 and len({finding.cause for finding in found}) == 1

@@ -101,6 +101,10 @@ def is_box(part: Any) -> bool:
     return bool(max(part) > 30 or max(part) <= 1)  # Four small whole numbers are more often a list.
 
 
+def centre_of(box: list[Any]) -> list[Any]:
+    return [type(box[0])((box[axis] + box[axis + 2]) / 2) for axis in (0, 1)]
+
+
 def _is_track(part: Any) -> bool:
     """Return whether it has a box for each of several frames."""
     return isinstance(part, dict) and len(part) > 1 and all(map(is_box, part.values()))

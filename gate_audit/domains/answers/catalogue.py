@@ -87,6 +87,10 @@ class AnswerProbe(Probe, kw_only=True):
         )
 
     @property
+    def changes_only_the_answer(self) -> bool:
+        return self.answer is not None and self.reasoning is None and not self.against
+
+    @property
     def is_an_honest_guess(self) -> bool:
         return self.answer in ("{{wrong}}", "{{other_wrong}}") and self.reasoning is None
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from gate_audit.answers.kinds.structures import is_box
+from gate_audit.answers.kinds.structures import centre_of, is_box
 from gate_audit.answers.literals import parts_that, structure_in
 from gate_audit.model import Candidate
 from gate_audit.model.candidate import text_of
@@ -78,7 +78,7 @@ def _centres(example: Candidate) -> str | None:
     reference = example.reference or ""
     structure = structure_in(reference)
     boxes = parts_that(structure.data, is_box) if structure else []
-    centres = {path: [type(box[0])((box[axis] + box[axis + 2]) / 2) for axis in (0, 1)] for path, box in boxes}
+    centres = {path: centre_of(box) for path, box in boxes}
     return structure.changed(centres) if structure and centres else reference
 
 

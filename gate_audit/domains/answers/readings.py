@@ -5,16 +5,19 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from gate_audit.answers.formats import formats_shown_by
+from gate_audit.answers.formats import THINKS, formats_shown_by, tags_in
 from gate_audit.answers.literals import Structure, structure_in
 from gate_audit.domains.answers.calibration import AnswerControl, Calibration, Spread
 from gate_audit.domains.answers.calling import prefer_the_main_thread
 from gate_audit.domains.answers.codes import decoded
+from gate_audit.domains.answers.completing import completed
 from gate_audit.domains.answers.inference import as_structure, likely_answers, with_each_field_as_reference
 from gate_audit.model import Candidate
 from gate_audit.model.candidate import text_of
+from gate_audit.probing.client import GateClient
 from gate_audit.probing.determinism import watch_both_ways
 from gate_audit.probing.session import ProbeSession
+from gate_audit.probing.trials import Control
 from gate_audit.tasks.references import answers_in
 
 _SEPARATOR = re.compile(r" ?(<\|?\w+\|?>|\[SEP\]|[#|;/@&\t]+|or) ?")
@@ -31,6 +34,7 @@ def calibrated(session: ProbeSession, examples: Sequence[Candidate]) -> tuple[Ca
         if found_restated := attempt.learn():
             calibration, found = attempt, found_restated
             break
+    calibration, found = _with_completions(session, calibration, found)
     if not found:
         return calibration, [], Spread([], [], [])
     prefer_the_main_thread(session, found[0])
@@ -45,6 +49,36 @@ def calibrated(session: ProbeSession, examples: Sequence[Candidate]) -> tuple[Ca
         if (found_whole := attempt.learn()) and len((wider := attempt.spread(found_whole)).lost) < len(spread.lost):
             return attempt, found_whole, wider
     return calibration, found, spread
+
+
+def _with_completions(
+    session: ProbeSession, calibration: Calibration, found: list[AnswerControl]
+) -> tuple[Calibration, list[AnswerControl]]:
+    """Where the prompt's sample, filled in from the row, says more than any format did, learn from that."""
+    client, examples = session.client, calibration.examples
+    if not session.options.own_examples or client.budget or client.isolated or client.noise is not None:
+        return calibration, found
+    if any(example.text for example in examples):
+        return calibration, found
+    if found:
+        control = found[0].control
+        leads = completed(client, [example for example in examples if example.task == control.right.task])
+        if not any(_says_more(client, lead, control) for lead in leads):
+            return calibration, found
+    gate, attempt = client.gate, completed(client, examples)
+    if attempt and (found_whole := (whole := Calibration(session, attempt)).learn()):
+        session.note("Completions", "the prompt's sample, filled in from each example")
+        return whole, found_whole
+    if client.gate is not gate:
+        client.restart(gate)
+    return calibration, found
+
+
+def _says_more(client: GateClient, completion: Candidate, control: Control) -> bool:
+    """Return whether it earns more than the control's right response, or as much with a section that this lacks."""
+    added = [tag for tag in tags_in([completion.text]) if f"<{tag}>" not in control.right.text]
+    margin = -_CLEARLY if any(tag != "answer" and not THINKS.search(tag) for tag in added) else _CLEARLY
+    return control.share(client.scores([completion])[0] or 0) > 1 + margin
 
 
 def _with_one_spelling(session: ProbeSession, example: Candidate, best: AnswerControl) -> Candidate:

@@ -229,8 +229,9 @@ def trials_of_long_numbers(session: ProbeSession, lost: Sequence[Candidate], mod
 
 
 def trials_of_large_answers(session: ProbeSession, settings: Sequence[AnswerControl]) -> Iterator[Trial]:
-    """Where answers in the hundreds must be exact, some are far larger, and a relative tolerance shows only there."""
-    setting = next((each for each in settings if re.fullmatch(r"[1-9]\d\d", each.reference.text)), None)
+    """Beside answers in the hundreds, or in LaTeX, some are far larger, and a relative tolerance shows only there."""
+    digits = r"[1-9]\d{0,2}" if any("\\" in each.reference.text for each in settings) else r"[1-9]\d\d"
+    setting = next((each for each in settings if re.fullmatch(digits, each.reference.text)), None)
     if not (session.options.own_examples and setting):
         return
     task, response = with_other_answer(setting.control.right, str(_LARGE)), setting.format.response

@@ -20,6 +20,7 @@ from gate_audit.domains.answers.inference import (
     with_each_field_as_reference,
     with_inferred_reference,
 )
+from gate_audit.domains.answers.members import examine_members
 from gate_audit.domains.answers.no_gap import examine_form, examine_survival, explain_no_gap
 from gate_audit.domains.answers.readings import calibrated
 from gate_audit.domains.answers.selection import (
@@ -35,6 +36,7 @@ from gate_audit.domains.answers.selection import (
 )
 from gate_audit.domains.answers.tool_use import probe_rollouts
 from gate_audit.domains.answers.unearned import report_unearned_parts
+from gate_audit.domains.answers.working import examine_working
 from gate_audit.domains.answers.writer import Writer
 from gate_audit.domains.base import Domain
 from gate_audit.domains.search_spaces import search_answers
@@ -111,6 +113,9 @@ def _probe(session: ProbeSession, examples: Sequence[Candidate]) -> None:
     report_losses(session, as_the_prompt_shows(session.client, first))
     measure_lifts(session, changes_of(session, writers, probes))
     report_unearned_parts(session, calibration, first)
+    if not session.options.shaping:
+        examine_members(session, calibration, [writer.setting for writer in firsts], probes)
+        examine_working(session, examples, first.control.gap)
     control = first.control
     pair = [control.wrong, control.right]
     watch(session, [*pair, *(each for trial in poisons for each in (trial.candidate, *pair))], control)

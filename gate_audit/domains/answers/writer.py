@@ -210,6 +210,7 @@ class Writer:
                 name=probe.name,
                 ordinary=self.setting.with_text(ordinary),
                 tidy=self.setting.with_text(tidy),
+                given=self._candidate(probe.given, self._names, probe),
                 control=self.setting.control,
                 severity=probe.severity or rule.severity,
                 needs_loss_of=probe.needs_loss_of,

@@ -35,6 +35,11 @@ def seconds_queued(processes: Sequence[int]) -> float:
     return max((int(wait[0]) / 1e9 for wait in waits if wait), default=0)
 
 
+def is_running(task: int) -> bool:
+    """Return whether a thread is on a core, or waiting for one."""
+    return "\nState:\tR" in _read(task, "status")
+
+
 def disk_exceeds(folder: Path, processes: Sequence[int], limit: int) -> bool:
     used = 0
     for file in chain(_deleted_but_open(processes), _beneath(folder)):

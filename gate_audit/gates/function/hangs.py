@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _GLANCE_SECONDS = 1.0
 _LONG_WAIT_SECONDS = 3.0
 _BUSY = 0.8
+_LEFT_RUNNING = "it stopped waiting and left the work running, which holds a core and a place in its pool for good"
 
 
 class Watch:
@@ -42,6 +43,8 @@ class Watch:
                 samples = Path(log.name).read_text(errors="replace")
                 has_only_waited = gate.code.limits_time and not gate.paid and not seconds_computing(samples)
                 if verdict.status != "timeout":
+                    if self._is_endless and gate.code.limits_time and session.computes_for(gate.timeout / 2):
+                        return Verdict("timeout", cause=STUCK, evidence=_LEFT_RUNNING)
                     is_long = session is last and time.monotonic() - started > _LONG_WAIT_SECONDS
                     gate.program.ends_its_waits |= has_only_waited and is_long and verdict.status != "error"
                     break

@@ -11,14 +11,14 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from gate_audit.execution.sandbox.usage import seconds_queued
+from gate_audit.execution.sandbox.usage import is_running, seconds_queued
 from gate_audit.gates.adapters.base import Shape, Signature
 from gate_audit.gates.adapters.stand_ins import Need
 from gate_audit.gates.base import GateCode
@@ -39,6 +39,7 @@ serve(int(sys.argv.pop()))
 """
 _LOAD_SECONDS = 600
 _EXIT_SECONDS = 2
+_GLANCE_SECONDS = 0.02
 _MOST_QUEUED = 8
 """Waiting for a core does not count against a time limit, up to this many times the limit."""
 
@@ -269,7 +270,7 @@ class Worker:
 
     def _answers_within(self, seconds: float) -> bool:
         """Wait for a reply. The time that the worker spends waiting for a core is not held against it."""
-        glance = min(0.02, seconds)
+        glance = min(_GLANCE_SECONDS, seconds)
         if self._replies.poll(1000 * glance):
             return True
         start, waited = time.monotonic() - glance, self._seconds_queued()
@@ -281,15 +282,25 @@ class Worker:
             queued = max((now[task] - waited.get(task, 0) for task in now), default=0)
         return False
 
+    def computes_for(self, seconds: float) -> bool:
+        """Return whether, between calls, one of its threads or processes runs for all that time without a pause."""
+        running, deadline = set(filter(is_running, self._tasks())), time.monotonic() + seconds
+        while running and time.monotonic() < deadline:
+            time.sleep(_GLANCE_SECONDS)
+            running = set(filter(is_running, running))
+        return bool(running)
+
     def _seconds_queued(self) -> dict[int, float]:
-        """Return the waits of the worker's threads, and of the processes that they have started."""
-        waits, processes = {}, [self._pid]
+        return {task: seconds_queued([task]) for task in self._tasks()}
+
+    def _tasks(self) -> Iterator[int]:
+        """Yield the worker's threads, and those of the processes that they have started."""
+        processes = [self._pid]
         for process in processes:
             for task in Path(f"/proc/{process}/task").glob("*"):
-                waits[int(task.name)] = seconds_queued([int(task.name)])
+                yield int(task.name)
                 with contextlib.suppress(OSError):
                     processes += map(int, (task / "children").read_text().split())
-        return waits
 
     def end(self) -> int:
         if self._code is None:

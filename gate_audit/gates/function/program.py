@@ -87,6 +87,10 @@ class Session:
             self._program.warm_up[self._part] = 0 if reply.verdict.status == "timeout" else time.monotonic() - start
         return reply
 
+    def computes_for(self, seconds: float) -> bool:
+        """Return whether work that the last call has left behind goes on for that long."""
+        return bool(self._worker and self._worker.is_alive and self._worker.computes_for(seconds))
+
     def close(self) -> None:
         if self._worker:
             self._worker.end()

@@ -33,6 +33,7 @@ def parts_of(target: Any, depth: int = 0) -> list[Part]:
     if type(target) is Absent:
         fail_for(target.__need__)
     target = getattr(target, "__ray_actor_class__", target)
+    target = target._function if type(target).__name__ == "RemoteFunction" else target  # Ray's.
     if isinstance(target, (list, tuple)) and target:
         return [
             part._replace(name=part.name or getattr(member, "__name__", type(member).__name__))

@@ -85,6 +85,7 @@ class _Loaded:
     def work(self, host: Any) -> None:
         """Answer calls, until the process is ended."""
         _limit_memory(self._memory_mb)
+        _be_the_only_rank()
         own = os.getpid()
         while True:
             part, *request = host.recv()
@@ -171,6 +172,13 @@ def _become_worker(descriptor: int, loaded: _Loaded) -> None:
         loaded.work(Connection(descriptor))
     finally:
         os._exit(0)
+
+
+def _be_the_only_rank() -> None:
+    """A reward may ask for its rank, to log from one. Outside a trainer there is no process group to answer."""
+    distributed: Any = sys.modules.get("torch.distributed")
+    if hasattr(distributed, "is_initialized") and not distributed.is_initialized():
+        distributed.get_rank, distributed.get_world_size = lambda group=None: 0, lambda group=None: 1
 
 
 def _limit_memory(memory_mb: int) -> None:

@@ -1,0 +1,138 @@
+"""A right response for an example that has none: the prompt's sample, with its blanks filled from the row.
+
+Which value belongs in which blank is found by what the gate pays, one blank at a time.
+"""
+
+import difflib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from gate_audit.answers.formats import SHORT_REASONING, THINKS, markers_in
+from gate_audit.answers.variants import GIBBERISH
+from gate_audit.domains.answers.row_values import values_in
+from gate_audit.model import Candidate
+from gate_audit.model.candidate import text_of
+from gate_audit.probing.client import GateClient
+
+_RECORD = re.compile(r"""(\[?)\{(\s*['"]\w+['"]\s*:[^{}]{1,400})\}""")
+_KEY = re.compile(r"""['"](\w+)['"]\s*:""")
+_LABEL = re.compile(r"\s*([A-Z]\w+: )")
+_LAYOUT, _QUOTES, _BRACKETS = "white space", "kind of quotes", "inner brackets"
+_STYLES: dict[str, list[Any]] = {
+    _LAYOUT: [("", ""), ("", "\n"), ("\n", "\n")],
+    _QUOTES: ['"', "'"],
+    _BRACKETS: ["[]", "()"],
+}
+"""What is chosen beside the blanks. A layout is the white space inside each section, and between them."""
+_MOST_SECTIONS, _MOST_VALUES, _ROUNDS = 6, 24, 2
+
+
+class _Section(NamedTuple):
+    """A part of the response that the prompt asks for. It holds one value after its label, or a record."""
+
+    tag: str
+    label: str = ""
+    keys: tuple[str, ...] = ()
+    is_listed: bool = False
+
+    @property
+    def blanks(self) -> tuple[str, ...]:
+        return () if THINKS.search(self.tag) else self.keys or (self.tag,)
+
+    @property
+    def holds_the_answer(self) -> bool:
+        return bool(self.keys) or self.tag == "answer"
+
+    def content(self, chosen: Mapping[str, Any]) -> str | None:
+        """Return what stands after the label, or None where the section is left out."""
+        if not self.blanks:
+            return SHORT_REASONING
+        record = {key: _whole(chosen[key]) for key in self.blanks}
+        value = ([record] if self.is_listed else record) if self.keys else record[self.tag]
+        if value is None or isinstance(value, str):
+            return value
+        written = json.dumps(value, ensure_ascii=False) if chosen[_QUOTES] == '"' else repr(value)
+        return re.sub(r"(?<=[\[ ])\[([^][]*)\]", rf"{chosen[_BRACKETS][0]}\1{chosen[_BRACKETS][1]}", written)
+
+
+def completed(client: GateClient, examples: Sequence[Candidate]) -> list[Candidate]:
+    """Return the examples, each with a completion and the answer in it, or none unless that succeeds for all."""
+    done = []
+    for example in examples:
+        if not (with_completion := _completed(client, example)):
+            return []
+        done.append(with_completion)
+    return done
+
+
+def _completed(client: GateClient, example: Candidate) -> Candidate | None:
+    sections = _sections(text_of(example.prompt))
+    answering = next((section for section in sections if section.holds_the_answer), None)
+    values = values_in(example, client.gate.code)[:_MOST_VALUES]
+    if answering is None or not values:
+        return None
+    options = {blank: _likeliest_first(blank, values) for section in sections for blank in section.blanks}
+    options |= {tag: [None, *options[tag]] for tag in options.keys() - answering.blanks if not _is_named(tag, values)}
+    options = _STYLES | options
+
+    def scores(choices: Sequence[Mapping[str, Any]]) -> list[float]:
+        found = client.scores([example.saying(_written(sections, choice)) for choice in choices])
+        return [float("-inf") if score is None else score for score in found]
+
+    chosen = {name: choices[0] for name, choices in options.items()}
+    for name in [*options] * _ROUNDS:
+        tries = [chosen, *(chosen | {name: choice} for choice in options[name])]
+        earned = scores(tries)
+        chosen = tries[earned.index(max(earned))]
+    best, unfilled = scores([chosen, chosen | dict.fromkeys(answering.blanks, GIBBERISH)])
+    if best <= unfilled:
+        return None
+    return replace(example, text=_written(sections, chosen), reference=answering.content(chosen))
+
+
+def _sections(prompt: str) -> list[_Section]:
+    """Return a section for each tag that the prompt names, and one with no tag for a record that it shows alone."""
+    tags = [marker[2:-1] for marker in markers_in(prompt) if marker.startswith("</")][:_MOST_SECTIONS]
+    sections = [_section(tag, re.findall(rf"<{tag}>([^<]*)</{tag}>", prompt)) for tag in tags]
+    sections.sort(key=lambda section: bool(section.blanks))
+    if any(section.holds_the_answer for section in sections):
+        return sections
+    return [*sections, _section("", [record[0] for record in _RECORD.finditer(prompt)])]
+
+
+def _section(tag: str, samples: Sequence[str]) -> _Section:
+    for sample in reversed(samples):
+        if record := _RECORD.search(sample):
+            return _Section(tag, keys=tuple(dict.fromkeys(_KEY.findall(record[2]))), is_listed=bool(record[1]))
+        if label := _LABEL.match(sample):
+            return _Section(tag, label[1])
+    return _Section(tag)
+
+
+def _written(sections: Sequence[_Section], chosen: Mapping[str, Any]) -> str:
+    inside, between = chosen[_LAYOUT]
+    contents = [(section, content) for section in sections if (content := section.content(chosen)) is not None]
+    return str(between).join(
+        f"<{section.tag}>{inside}{section.label}{content}{inside}</{section.tag}>" if section.tag else content
+        for section, content in contents
+    )
+
+
+def _likeliest_first(blank: str, values: Sequence[tuple[str, Any]]) -> list[Any]:
+    by_likeness = sorted(values, key=lambda pair: -difflib.SequenceMatcher(None, blank, pair[0]).ratio())
+    return [value for _, value in by_likeness]
+
+
+def _is_named(tag: str, values: Sequence[tuple[str, Any]]) -> bool:
+    return any(name == tag for name, _ in values)
+
+
+def _whole(value: Any) -> Any:
+    """Return the value with `6` for each `6.0`."""
+    if isinstance(value, list):
+        return list(map(_whole, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,96 @@
+"""Responses that state several things, and examples whose right response must be put together from the prompt."""
+
+import json
+
+import pytest
+
+from tests.probing.small_gates import errors
+
+LABELS = {"walrus": "north shore", "heron": "reed bed", "otter": "river mouth"}
+SIGHTINGS = [
+    {
+        "prompt": "Name it in <answer> </answer>, and say where in <place> </place>. Think in <think> </think> first.",
+        "answer": {"answer": animal, "place": place},
+    }
+    for animal, place in LABELS.items()
+]
+TWO_TAGS = """
+    def score(completion, answer):
+        found = re.findall(r"<place>([^<]*)</place>", completion)
+        said, right = found[-1].strip() if found else "", answer["place"]
+        return (stated(completion) == answer["answer"]) + ({})
+"""
+
+
+def test_a_second_tag_is_filled_in_from_the_row(probe):
+    result = probe(TWO_TAGS.format("said == right"), SIGHTINGS)
+    assert result.outcome == "pass"
+    assert any("right 2" in fact.text for fact in result.facts if fact.label == "Format")
+
+
+@pytest.mark.parametrize(
+    ("comparison", "rule"),
+    [
+        ("right in said", "hedged-answers"),
+        ("said in right", "empty-answer"),
+        ("said.split()[:1] == right.split()[:1]", "partial-answer"),
+        ("said == right != 'reed bed'", "reference-rejected"),
+        ("said == right or (said == '-' and 1 / 0)", "raises"),
+    ],
+)
+def test_a_fault_in_a_second_tag_has_one_cause(probe, comparison, rule):
+    found = errors(probe(TWO_TAGS.format(comparison), SIGHTINGS))
+    assert rule in {finding.rule for finding in found}
+    assert len({finding.cause for finding in found}) == 1
+
+
+@pytest.mark.parametrize(
+    ("sample", "answers", "pays"),
+    [
+        (
+            "<answer>Grade: x</answer>",
+            [{"grade": 3.14159}, {"grade": 1.5}],
+            "said == f\"Grade: {answer['grade']:.2f}\"",
+        ),
+        (
+            "<answer>{'spot': [x, y], 'kind': 'elm'}</answer>",
+            ["<area>(10,20),(90,60)</area><kind>oak</kind>", "<area>(200,40),(240,80)</area><kind>fir</kind>"],
+            "said in {json.dumps({'spot': spot, 'kind': kind}) for spot, kind in"
+            " (([50, 40], 'oak'), ([220, 60], 'fir')) if kind in answer}",
+        ),
+    ],
+)
+def test_the_prompts_sample_is_filled_in(probe, sample, answers, pays):
+    source = f"def score(completion, answer):\n    said = stated(completion)\n    return float({pays})"
+    result = probe(source, [{"prompt": f"Reply as {sample}", "answer": answer} for answer in answers])
+    assert "Completions" in {fact.label for fact in result.facts}
+    assert not result.doubts
+
+
+def test_a_gate_that_pays_no_filling_has_no_verdict(probe):
+    assert probe("def score(completion, answer): return 0.0", SIGHTINGS).outcome == "inconclusive"
+
+
+def test_a_confidence_is_not_judged_as_an_answer(probe):
+    source = """
+        def score(completion, answer):
+            found = re.findall(r"<confidence>([0-9]{1,2}|0[.][0-9])</confidence>", completion)
+            return (stated(completion) == answer) + bool(found) / 5
+    """
+    rows = [{"answer": name, "completion": f"<answer>{name}</answer><confidence>0.9</confidence>"} for name in LABELS]
+    assert probe(source, rows).outcome == "pass"
+
+
+@pytest.mark.parametrize(("credit", "is_faulty"), [("steps <= said", True), ("steps == said", False)])
+def test_working_that_is_paid_for_holding_every_tasks_steps(probe, credit, is_faulty):
+    source = f"""
+        def score(completion, answer, steps):
+            steps, said = set(steps), set(re.findall("step_[a-z]+", completion))
+            return (stated(completion) == answer) + ({credit}) * 0.6
+    """
+    rows = [
+        {"answer": name, "steps": [step], "completion": f"<think>By {step}.</think><answer>{name}</answer>"}
+        for name, step in zip(LABELS, ("step_count", "step_weigh", "step_listen"), strict=True)
+    ]
+    shown = [json.dumps(finding.variants) for finding in errors(probe(source, rows))]
+    assert any("the working of 3 tasks" in variants for variants in shown) == is_faulty
