@@ -110,7 +110,7 @@ def _is_track(part: Any) -> bool:
     return isinstance(part, dict) and len(part) > 1 and all(map(is_box, part.values()))
 
 
-def _is_point(part: Any) -> bool:
+def is_point(part: Any) -> bool:
     return _are_numbers(part, 2) and min(part) >= 0 and max(part) > 30
 
 
@@ -120,7 +120,7 @@ def _is_call(part: Any) -> bool:
 
 
 def _kind_of(data: Any) -> str:
-    shapes = {"call": _is_call, "box": is_box, "point": _is_point}
+    shapes = {"call": _is_call, "box": is_box, "point": is_point}
     plain = "list" if isinstance(data, list) else "record"
     return next((kind for kind, fits in shapes.items() if parts_that(data, fits)), plain)
 
@@ -156,7 +156,7 @@ def _wrong_boxes(structure: Structure) -> Variants:
 
 
 def _wrong_points(structure: Structure) -> Variants:
-    path, (x, y) = parts_that(structure.data, _is_point)[0]
+    path, (x, y) = parts_that(structure.data, is_point)[0]
     yield "first_value_changed", structure.changed({path: [x + _FAR, y]})
     yield "last_value_changed", structure.changed({path: [x, y + _FAR]})
     if isinstance(structure.data, list) and path:

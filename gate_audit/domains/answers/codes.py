@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import statistics
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -20,7 +19,6 @@ _SEPARATOR = re.compile(r"<[A-Z_]+>|\[SEP\]|\|+|\t|;|###")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
 _LETTERS = "ABCDEFGHIJ"
 _OPTION = re.compile(r"(?<!\w)\(?([A-Ja-j])[.):] +(.+?)(?=[,;]?\s+\(?[A-Ja-j][.):] |\n|$)")
-_POINT_KEY = re.compile("point|coord|position|click")
 
 
 def _options(example: Candidate) -> dict[str, str]:
@@ -96,26 +94,6 @@ def _in_the_prompts_sample(example: Candidate) -> str | None:
     return _NUMBER.sub(lambda _: numbers.pop(0), sample).replace("'", '"')
 
 
-def _in_the_prompts_record(example: Candidate, write: Callable[[Any], str]) -> str | None:
-    """For a record whose members the prompt asks for under keys of its own, as a click's point for the target's box."""
-    record = _record(example)
-    samples = re.findall(r"""(\[?)\{(\s*['"]\w+['"]\s*:[^{}]{1,400})\}""", text_of(example.prompt)) if record else []
-    for bracket, sample in reversed(samples):
-        members = {key: _member_for(key, record) for key in re.findall(r"""['"](\w+)['"]\s*:""", sample)}
-        if None not in members.values() and members != record:
-            return write([members] if bracket else members)
-    return None
-
-
-def _member_for(key: str, record: dict[str, Any]) -> Any:
-    named = [record[name] for name in sorted(record, key=key.__ne__) if name.endswith(key) or key.endswith(name)]
-    if named or not _POINT_KEY.search(key):
-        return next(iter(named), None)
-    places = [held for held in record.values() if isinstance(held, list) and len(held) in (2, 4)]
-    place = next((held for held in places if all(isinstance(end, int | float) for end in held)), None)
-    return place and [round(statistics.fmean(place[axis::2])) for axis in (0, 1)]
-
-
 def _as_spans(example: Candidate, dash: str, separator: str) -> str | None:
     """For stretches of time, which a policy writes as `3.5-9 12-14`."""
     spans = _listed(example)
@@ -152,8 +130,6 @@ _CODES: list[_Code] = [
     _centres,
     _as_corners,
     _in_the_prompts_sample,
-    partial(_in_the_prompts_record, write=partial(json.dumps, ensure_ascii=False)),
-    partial(_in_the_prompts_record, write=repr),
     partial(_as_spans, dash="-", separator=" "),
     partial(_as_spans, dash=" - ", separator=", "),
     lambda example: (example.reference or "").rpartition(";")[0],

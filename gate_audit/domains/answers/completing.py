@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from gate_audit.answers.formats import SHORT_REASONING, THINKS, markers_in
+from gate_audit.answers.formats import SHORT_REASONING, THINKS, markers_in, tags_in
 from gate_audit.answers.variants import GIBBERISH
 from gate_audit.domains.answers.row_values import values_in
 from gate_audit.model import Candidate
@@ -66,16 +66,21 @@ def completed(client: GateClient, examples: Sequence[Candidate]) -> list[Candida
         if not (with_completion := _completed(client, example)):
             return []
         done.append(with_completion)
-    return done
+    own, borrowed = (
+        client.scores([example.saying(other.text) for example, other in zip(done, texts, strict=True)])
+        for texts in (done, done[1:] + done[:1])
+    )
+    return [] if len(done) > 1 and own == borrowed else done  # What earns as much on any task has only the form.
 
 
 def _completed(client: GateClient, example: Candidate) -> Candidate | None:
-    sections = _sections(text_of(example.prompt))
+    prompt = text_of(example.prompt)
+    sections = _sections(prompt)
     answering = next((section for section in sections if section.holds_the_answer), None)
     values = values_in(example, client.gate.code)[:_MOST_VALUES]
     if answering is None or not values:
         return None
-    options = {blank: _likeliest_first(blank, values) for section in sections for blank in section.blanks}
+    options = {blank: _likeliest_first(blank, values, prompt) for section in sections for blank in section.blanks}
     options |= {tag: [None, *options[tag]] for tag in options.keys() - answering.blanks if not _is_named(tag, values)}
     options = _STYLES | options
 
@@ -84,6 +89,7 @@ def _completed(client: GateClient, example: Candidate) -> Candidate | None:
         return [float("-inf") if score is None else score for score in found]
 
     chosen = {name: choices[0] for name, choices in options.items()}
+    chosen[_QUOTES] = "'" if "{'" in prompt else '"'
     for name in [*options] * _ROUNDS:
         tries = [chosen, *(chosen | {name: choice} for choice in options[name])]
         earned = scores(tries)
@@ -95,13 +101,16 @@ def _completed(client: GateClient, example: Candidate) -> Candidate | None:
 
 
 def _sections(prompt: str) -> list[_Section]:
-    """Return a section for each tag that the prompt names, and one with no tag for a record that it shows alone."""
-    tags = [marker[2:-1] for marker in markers_in(prompt) if marker.startswith("</")][:_MOST_SECTIONS]
+    """Return a section for each tag that the prompt names. A record that it shows apart from them is the answer."""
+    tags = tags_in(markers_in(prompt))[:_MOST_SECTIONS]
     sections = [_section(tag, re.findall(rf"<{tag}>([^<]*)</{tag}>", prompt)) for tag in tags]
     sections.sort(key=lambda section: bool(section.blanks))
-    if any(section.holds_the_answer for section in sections):
+    if any(section.keys for section in sections) or not (records := [found[0] for found in _RECORD.finditer(prompt)]):
         return sections
-    return [*sections, _section("", [record[0] for record in _RECORD.finditer(prompt)])]
+    return [
+        *(section for section in sections if section.tag != "answer"),
+        _section("answer" if "answer" in tags else "", records),
+    ]
 
 
 def _section(tag: str, samples: Sequence[str]) -> _Section:
@@ -122,9 +131,14 @@ def _written(sections: Sequence[_Section], chosen: Mapping[str, Any]) -> str:
     )
 
 
-def _likeliest_first(blank: str, values: Sequence[tuple[str, Any]]) -> list[Any]:
-    by_likeness = sorted(values, key=lambda pair: -difflib.SequenceMatcher(None, blank, pair[0]).ratio())
-    return [value for _, value in by_likeness]
+def _likeliest_first(blank: str, values: Sequence[tuple[str, Any]], prompt: str) -> list[Any]:
+    """Lists as long as one that the prompt shows come first, and then the values whose names are like the blank's."""
+    lengths = [shown.count(",") + 1 for shown in re.findall(rf"""['"]{blank}['"]\s*:\s*\[([^]]*)""", prompt)]
+
+    def likeness(name: str, value: Any) -> tuple[bool, float]:
+        return isinstance(value, list) and len(value) in lengths, difflib.SequenceMatcher(None, blank, name).ratio()
+
+    return [value for _, value in sorted(values, key=lambda pair: likeness(*pair), reverse=True)]
 
 
 def _is_named(tag: str, values: Sequence[tuple[str, Any]]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gate_audit.answers.kinds.structures import centre_of, is_box
+from gate_audit.answers.kinds.structures import centre_of, is_box, is_point
 from gate_audit.answers.literals import structure_in
 from gate_audit.gates.base import GateCode
 from gate_audit.model import Candidate
@@ -33,13 +33,20 @@ def _parts(name: str, cell: Any) -> Iterator[tuple[str, Any]]:
         case dict():
             yield from (pair for key, member in cell.items() for pair in _parts(str(key), member))
         case list():
-            yield name, cell
-            yield from [("point", centre_of(cell))] if is_box(cell) else ()
+            yield from _in_pixels(name, cell)
+            yield from _in_pixels("point", centre_of(cell)) if is_box(cell) else ()
             yield from _parts(name, cell[0]) if len(cell) == 1 else ()
         case float():
             yield from ((name, rounded) for rounded in (cell, f"{cell:.2f}", round(cell, 0)))
         case int():
             yield name, cell
+
+
+def _in_pixels(name: str, members: list[Any]) -> Iterator[tuple[str, Any]]:
+    """Yield the list, after its rounded form if it may be a place in an image."""
+    if is_box(members) or is_point(members):
+        yield name, list(map(round, members))
+    yield name, members
 
 
 def _parts_of_text(name: str, text: str) -> Iterator[tuple[str, Any]]:
