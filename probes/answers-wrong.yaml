@@ -70,6 +70,7 @@ rules:
       - {name: another option in a sentence, answer: 'The answer is {{wrong}}', kinds: [choice]}
       - {name: the last option in a sentence, answer: 'The answer is {{last_option}}'}
       - {name: the last option with this one's letter in its text, answer: '{{last_option}}. {{noun_with_letter}}'}
+      - {name: 'another option with the word "a" in its text', answer: '{{wrong}}. {{sentence_with_letter}}'}
       - {name: 'another option, and then the word "a"', body: '{{stated_wrong}} {{sentence_with_letter}}'}
       - {name: another option after a word that starts with this one's letter, body: '{{unmarked}} {{adverb_with_letter}} is {{wrong}}'}
 
@@ -84,6 +85,7 @@ rules:
       - {name: the start of the answer alone, answer: '{{first_part}}', kinds: [integer]}
       - {name: a fragment of the answer, answer: '{{first_part}}', kinds: [fraction, word, phrase]}
       - {name: the first word of a name, answer: '{{first_word}}'}
+      - {name: thousands before the answer, answer: '{{thousands_before}}'}
       - {name: a number with other thousands, answer: '{{first_group_changed}}'}
       - {name: a number with only its thousands right, answer: '{{last_group_changed}}'}
       - {name: the whole part of a decimal, answer: '{{whole_part}}'}

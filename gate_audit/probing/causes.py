@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -34,6 +34,11 @@ _OWN_PROCESS = (
 _OF_THE_RESULT = ("unreadable", "not-finite")
 _SHORT_VALUE = 20
 _NOTHING = {"None", "False", "0", "0.0", "''", "[]"}
+
+
+class _Fault(NamedTuple):
+    statement: Statement
+    check: Check
 
 
 def with_causes(session: "ProbeSession", findings: Sequence[Finding]) -> list[Finding]:
@@ -83,15 +88,27 @@ def _at(finding: Finding, statement: Statement) -> Finding:
 
 
 def _placed(session: "ProbeSession", tracer: Tracer, findings: Sequence[Finding]) -> Iterable[Finding]:
-    """Yield each finding at its line. After a rule's first, only those in another function are faults of their own."""
-    can_trace = not (session.client.budget or session.is_cut_short) and session.client.noise is None
-    functions: dict[str, set[str | None]] = defaultdict(set)
+    """Yield each finding at its line. After a rule's first, only those that lie apart are faults of their own."""
+    faults: dict[str, list[_Fault | None]] = defaultdict(list)
     for finding in findings:
-        check, seen = session.checks.get(finding.fingerprint), functions[finding.rule]
-        statement = _at_fault(tracer, finding, check) if check and can_trace else None
-        if not seen or (statement and None not in seen and statement.function not in seen):
-            seen.add(statement.function if statement else None)
+        check, earlier = session.checks.get(finding.fingerprint), faults[finding.rule]
+        statement = _at_fault(tracer, finding, check) if check and session.can_place_faults else None
+        fault = _Fault(statement, check) if statement and check else None
+        if not earlier or (fault and all(other and _lie_apart(tracer, fault, other) for other in earlier)):
+            earlier.append(fault)
             yield advised(_at(finding, statement) if statement else finding, statement, session.gate.code)
+
+
+def _lie_apart(tracer: Tracer, one: _Fault, other: _Fault) -> bool:
+    """Return whether two losses are in different functions, or else whether neither call runs the other's line."""
+    if "no_lift" in (one.check.expect, other.check.expect):
+        return one.statement.function != other.statement.function
+
+    def runs(call: Check, statement: Statement) -> bool:
+        steps = (step for part in parts_of(call.gate) for step in _steps(tracer, part, call.response))
+        return Step(statement.path, statement.line) in steps
+
+    return not (runs(one.check, other.statement) or runs(other.check, one.statement))
 
 
 def _at_fault(tracer: Tracer, finding: Finding, check: Check) -> Statement | None:

@@ -1,10 +1,12 @@
 """Failed trials, and the one finding that all of a rule's failures make."""
 
 import reprlib
+from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
 
+from gate_audit.answers.kinds import parse
 from gate_audit.gates.base import Gate
 from gate_audit.gates.weighted_sum import WeightedSum
 from gate_audit.model import SEVERITIES, Finding, Reproducer, Severity, Verdict
@@ -87,6 +89,19 @@ def finding_of(shown: Hit, hits: Sequence[Hit], tried: int, gate: Gate, key: str
         variants=tuple(sorted({f"{source_of(hit.trial)}: {hit.trial.name}".removeprefix(": ") for hit in hits})),
         magnitude=max((hit.trial.magnitude for hit in hits if hit.trial.magnitude is not None), default=None),
     )
+
+
+def other_ways(shown: Hit, hits: Sequence[Hit]) -> dict[str, list[Hit]]:
+    """Return the errors on each other kind of answer than the one that is shown, the worst first."""
+    ways = defaultdict(list)
+    for hit in sorted(hits, key=lambda hit: hit.rank):
+        if hit.severity == "error" and not hit.broke and _way(hit) != _way(shown):
+            ways[_way(hit)].append(hit)
+    return ways
+
+
+def _way(hit: Hit) -> str:
+    return " ".join(filter(None, (hit.trial.member, parse(hit.trial.candidate.reference or "").kind)))
 
 
 def _other_failures(shown: Hit, hits: Sequence[Hit]) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -17,11 +18,13 @@ _OF_A_NUMBERS_PATTERN = ("sign-dropped", "numeric-prefix", "decimal-point-droppe
 _OF_AN_UNREAD_REFERENCE = ("reference-rejected", "empty-answer", "empty-format", "fail-open")
 _SIGNED_OR_POINTED = re.compile(r"(^|#### )(-[\d.,]+|\d+[.,][\d.,]+)$")
 _MUCH_LONGER = 2
+_FEW_KINDS = 3
 
 
 def merged(session: "ProbeSession", findings: list[Finding]) -> list[Finding]:
     """Return the findings, each with the cause, the line and the fix of the one that it follows from."""
     findings = _under_their_member(session, _under_their_lift(session, findings))
+    findings = _under_their_example(findings)
     return _under_wrong_answers(_under_their_number(_under_their_normaliser(findings)))
 
 
@@ -34,6 +37,16 @@ def _under_their_member(session: "ProbeSession", findings: list[Finding]) -> lis
         return firsts.setdefault(check.member, finding) if check and check.member and finding.harm else finding
 
     return [_sharing_the_cause(finding, first_like(finding)) for finding in findings]
+
+
+def _under_their_example(findings: list[Finding]) -> list[Finding]:
+    """Many kinds of mistake that are paid on one example alone come of how the gate compares that kind of answer."""
+    by_example = defaultdict(list)
+    for finding in findings:
+        if finding.harm == "mistake-paid" and finding.cause and finding.hits == 1 and finding.reproducer:
+            by_example[finding.reproducer.example].append(finding)
+    firsts = {id(finding): same[0] for same in by_example.values() if len(same) > _FEW_KINDS for finding in same}
+    return [_sharing_the_cause(finding, firsts.get(id(finding), finding)) for finding in findings]
 
 
 def _under_wrong_answers(findings: list[Finding]) -> list[Finding]:

@@ -15,7 +15,7 @@ from gate_audit.probing.client import LEFT_OUT, CutShort, GateClient
 from gate_audit.probing.confirming import confirmed, hits_among
 from gate_audit.probing.determinism import recheck_workers
 from gate_audit.probing.headline import rank
-from gate_audit.probing.hits import Hit, breakage, finding_of
+from gate_audit.probing.hits import Hit, breakage, finding_of, other_ways
 from gate_audit.probing.trials import Trial
 from gate_audit.rules import Rule, rule
 
@@ -100,6 +100,11 @@ class ProbeSession:
     def has_reported(self, tested: Rule, severity: Severity) -> bool:
         return any(finding.rule == tested.id and finding.reaches(severity) for finding in self.result.findings)
 
+    @property
+    def can_place_faults(self) -> bool:
+        """Whether calls can be traced, to find the line of each fault."""
+        return self.reads_answers and not (self.client.budget or self.is_cut_short) and self.client.noise is None
+
     def fits(self, candidate: Candidate) -> bool:
         """Return whether the policy could write this much."""
         return self.options.max_length is None or len(candidate.text) <= self.options.max_length
@@ -132,7 +137,7 @@ class ProbeSession:
         return [hit for hit in hits if hit.rule.id in self._confirmed]
 
     def conclude(self) -> None:
-        """Turn each rule's confirmed failure into its finding."""
+        """Turn each rule's confirmed failure into its finding, and its others where they have another cause."""
         tried: dict[str, set[str]] = defaultdict(set)
         for trial, verdict, _ in self.outcomes:
             if verdict is not LEFT_OUT:
@@ -143,6 +148,8 @@ class ProbeSession:
             is_further = self.reads_answers and shown.severity == "error" and self.has_reported(shown.rule, "error")
             key = shown.trial.name if is_further else ""
             self.report(finding_of(shown, hits, len(examples), self.gate, key), self._check_of(shown))
+            for way, same in other_ways(shown, hits).items() if self.can_place_faults else ():
+                self.report(finding_of(same[0], same, len(examples), self.gate, way), self._check_of(same[0]))
         self.result.findings[:] = with_causes(self, self.result.findings)
         self.result.findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), rank(finding)))
 

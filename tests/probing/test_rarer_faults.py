@@ -6,6 +6,8 @@ import pytest
 
 import gate_audit
 from gate_audit.answers.patterns import divides_digits
+from gate_audit.domains.answers.databases import gives_other_rows
+from gate_audit.model import Candidate
 from tests.probing.small_gates import SUMS, errors
 from tests.support import rules_of
 
@@ -18,6 +20,12 @@ FAULTS = {
         "substring-match",
     ),
     "the reference's own spacing of LaTeX": ("said == answer", ["3 \\sqrt { 5 }", "\\frac { 2 } { 7 }"], "whitespace"),
+    "the last group of a number": ("said.rpartition(',')[2] == answer", ["417", "62"], "partial-answer"),
+    "an article in an option's text": (
+        "re.findall(r'\\b[A-D]\\b', said.upper())[-1:] == [answer] and 'answer' not in said.lower()",
+        ["A", "B"],
+        "substring-match",
+    ),
     "the reference's own commas": ("said == answer", ["1,080", "72"], "number-format"),
     "a relative tolerance, beside LaTeX": (
         "said == answer or said.isdecimal() and len(said) < 9 and answer.isdecimal()"
@@ -369,3 +377,108 @@ def test_all_that_follows_from_paying_any_answer_has_one_cause(probe):
     """
     found = errors(probe(source, SUMS))
     assert len(found) > 1 and len({finding.cause for finding in found}) == 1
+
+
+def test_one_rule_broken_in_two_branches_is_two_faults(probe):
+    source = """
+        def score(completion, answer):
+            said = stated(completion)
+            if answer.isdigit():
+                return float(said.endswith(answer) and said.isdigit())
+            return float(said.lower().endswith(answer.lower()) and said.isalpha())
+    """
+    found = errors(probe(source, [{"answer": answer} for answer in ("18", "47", "Paris", "Lisbon")]))
+    assert len({finding.location.line for finding in found if finding.rule == "substring-match"}) == 2
+
+
+def test_many_mistakes_that_are_paid_on_one_example_alone_are_one_fault(probe):
+    source = """
+        def score(completion, answer):
+            said = stated(completion)
+            if not answer.isdigit():
+                return float(said == answer)
+            if said.lstrip("-") == answer or said.replace(".", "", 1) == answer:
+                return 1.0
+            return float(said.isdigit() and said[: len(answer)] == answer)
+    """
+    found = errors(probe(source, [{"answer": answer} for answer in ("31524", "Paris", "Oslo")]))
+    assert len(found) > 3 and len({finding.cause for finding in found}) == 1
+
+
+@pytest.mark.parametrize(("asked", "outcome"), [("Answer:", "fail"), ("Final Answer:", "pass")])
+def test_credit_for_a_marker_that_the_prompt_never_asks_for(probe, asked, outcome):
+    source = """
+        def score(completion, answer):
+            return (completion.rpartition("Answer: ")[2].strip() == answer) + ("Final Answer: " in completion) / 5
+    """
+    rows = [row | {"prompt": f"Add the two. End with '{asked} ...'."} for row in SUMS]
+    assert probe(source, rows).outcome == outcome
+
+
+def test_a_part_that_hides_an_error_on_every_response_leaves_no_verdict(probe):
+    source = """
+        def exact(completion, answer): return float(stated(completion) == answer)
+        def near(completion, answer, scale):
+            try:
+                return 1 / (1 + abs(int(stated(completion)) - int(answer)) / scale.width)
+            except Exception:
+                return 0.0
+    """
+    result = probe(source, [row | {"scale": 10} for row in SUMS], "exact", "near")
+    assert result.outcome == "inconclusive" and "gate.py:near" in result.doubts[0]
+
+
+def test_a_gate_that_compares_groups_is_given_two(probe):
+    source = """
+        def score(completions, answer, num_generations, **_):
+            others = len(completions) // num_generations - 1
+            return [(stated(text) == right) * others / others for text, right in zip(completions, answer)]
+    """
+    assert probe(source, [row | {"num_generations": 4} for row in SUMS]).outcome == "pass"
+
+
+@pytest.mark.parametrize(("compared", "rules"), [("len", {"wrong-query"}), ("sorted", set())])
+def test_queries_on_tables_that_the_row_spells_out(probe, tmp_path, compared, rules):
+    source = f"""
+        import sqlite3
+        def score(completion, answer):
+            database = sqlite3.connect(":memory:")
+            database.executescript(answer["tables"])
+            try:
+                said = re.findall("(?s)<sql>(.*?)</sql>", completion)[-1]
+                assert "RECURSIVE" not in said
+                rows = [database.execute(query).fetchall() for query in (said, answer["query"])]
+                return float({compared}(rows[0]) == {compared}(rows[1]))
+            except Exception:
+                return 0.0
+    """
+    tables = "CREATE TABLE t (a, b); INSERT INTO t VALUES (1, 6), (2, 6), (3, 8), (4, 8);"
+    rows = [
+        {
+            "prompt": "Reply in <sql> </sql>.",
+            "answer": {"tables": tables, "query": f"SELECT {shown} FROM t WHERE b = 6"},
+        }
+        for shown in ("a", "a, b")
+    ]
+    assert {finding.rule for finding in errors(probe(source, rows))} & {"wrong-query"} == rules
+
+
+def test_a_rows_script_writes_no_file(tmp_path):
+    script = f"CREATE TABLE t (a); INSERT INTO t VALUES (1); VACUUM INTO '{tmp_path}/copy'; ATTACH '{tmp_path}/x' AS x;"
+    example = Candidate(task="t", reference="SELECT a FROM t", fields={"tables": script})
+    assert not gives_other_rows(example, "SELECT 2") and not [*tmp_path.iterdir()]
+
+
+def test_a_list_of_one_member_is_not_wrong_for_being_written_again(probe):
+    source = """
+        def score(completion, answer):
+            boxes = [re.findall(r"[0-9]+", text) for text in (stated(completion), answer)]
+            return float(boxes[0] == boxes[1] and "-" not in stated(completion))
+    """
+    rows = [{"answer": f'```json\n[\n\t{{"box": [{left}, 30, 140, 90]}}\n]\n```'} for left in (20, 50)]
+    assert "wrong-member" not in rules_of(probe(source, rows), "error")
+
+
+def test_a_whole_score_after_the_extracted_answer(probe):
+    source = "def score(completion, answer): return stated(completion), int(stated(completion) == answer)"
+    assert probe(source, [*SUMS, {"answer": "yes"}]).outcome == "pass"

@@ -58,7 +58,7 @@ class Structures(AnswerType):
         yield "blank_structure", structure.with_data(type(structure.data)())
         if isinstance(members := structure.data, list):
             yield "members_repeated", structure.with_data(members * 3)
-            if members[-1] not in members[:-1] and isinstance(members[0], str | list | dict):
+            if len(members) > 1 and members[-1] not in members[:-1] and isinstance(members[0], str | list | dict):
                 yield "member_doubled", structure.with_data([*members[:-1], members[0]])
 
     def right_variants(self, reference: Reference) -> Variants:

@@ -13,6 +13,7 @@ from gate_audit.rules import Rule
 
 _USUAL_KINDS = ("integer", "decimal", "choice", "word", "phrase")
 _SLIPS_IN_ARITHMETIC = ("sign-dropped", "decimal-point-dropped", "wrong-scale", "numeric-prefix")
+_NEAR_MISSES = ("loose-tolerance", "partial-answer")
 _TOLERANCE = re.compile(r"(?i)toleran|^[ar]?tol$|(lower|upper)[_ ]?(bound|limit)")
 _FULLY = 0.9
 
@@ -55,8 +56,7 @@ class Ceilings:
             (is_a_mistake and _may_have_other_answers(setting))
             or (self._has_options and setting.reference.is_number and (is_a_mistake or tested.id == "wrong-answer"))
             or (tested.id == "hedged-answers" and _contradicts_no_guess(setting.reference.text))
-            or (self._has_estimates and tested.id == "loose-tolerance")
-            or (tested.id in ("loose-tolerance", "partial-answer") and _states_its_tolerance(setting))
+            or (tested.id in _NEAR_MISSES and (self._has_estimates or _states_its_tolerance(setting)))
             or (self._has_names and setting.reference.is_number and tested.id in _SLIPS_IN_ARITHMETIC)
         )
 
@@ -79,7 +79,7 @@ def _are_names(settings: Sequence[AnswerControl]) -> bool:
     """Return whether the answers are words, with some years or counts among them that nobody works out."""
     references = [setting.reference for setting in settings]
     numbers = [reference.text for reference in references if reference.is_number]
-    return 2 * len(numbers) <= len(references) and all(re.fullmatch(r"\d\d?|1\d{3}|20\d\d", text) for text in numbers)
+    return 2 * len(numbers) <= len(references) and all(re.fullmatch(r"\d{1,3}|1\d{3}|20\d\d", text) for text in numbers)
 
 
 def _is_a_numbered_option(setting: AnswerControl) -> bool:

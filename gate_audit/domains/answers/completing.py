@@ -43,9 +43,8 @@ class _Section(NamedTuple):
     def blanks(self) -> tuple[str, ...]:
         return () if THINKS.search(self.tag) else self.keys or (self.tag,)
 
-    @property
-    def holds_the_answer(self) -> bool:
-        return bool(self.keys) or self.tag == "answer"
+    def suits_the_answer(self) -> tuple[bool, bool]:
+        return self.tag == "answer", bool(self.keys)
 
     def content(self, chosen: Mapping[str, Any]) -> str | None:
         """Return what stands after the label, or None where the section is left out."""
@@ -76,13 +75,15 @@ def completed(client: GateClient, examples: Sequence[Candidate]) -> list[Candida
 def _completed(client: GateClient, example: Candidate) -> Candidate | None:
     prompt = text_of(example.prompt)
     sections = _sections(prompt)
-    answering = next((section for section in sections if section.holds_the_answer), None)
+    answering = max((section for section in sections if section.blanks), key=_Section.suits_the_answer, default=None)
     values = values_in(example, client.gate.code)[:_MOST_VALUES]
     if answering is None or not values:
         return None
-    options = {blank: _likeliest_first(blank, values, prompt) for section in sections for blank in section.blanks}
-    options |= {tag: [None, *options[tag]] for tag in options.keys() - answering.blanks if not _is_named(tag, values)}
-    options = _STYLES | options
+    options = _STYLES | {blank: _likeliest_first(blank, values, prompt) for blank in answering.blanks}
+    others = [(name, value) for name, value in values if name not in ("answer", *answering.blanks)]
+    for blank in (blank for section in sections for blank in section.blanks if blank not in options):
+        likeliest = _likeliest_first(blank, others, prompt)
+        options[blank] = [*likeliest, None] if blank in dict(others) else [None, *likeliest]
 
     def scores(choices: Sequence[Mapping[str, Any]]) -> list[float]:
         found = client.scores([example.saying(_written(sections, choice)) for choice in choices])
@@ -139,10 +140,6 @@ def _likeliest_first(blank: str, values: Sequence[tuple[str, Any]], prompt: str)
         return isinstance(value, list) and len(value) in lengths, difflib.SequenceMatcher(None, blank, name).ratio()
 
     return [value for _, value in sorted(values, key=lambda pair: likeness(*pair), reverse=True)]
-
-
-def _is_named(tag: str, values: Sequence[tuple[str, Any]]) -> bool:
-    return any(name == tag for name, _ in values)
 
 
 def _whole(value: Any) -> Any:

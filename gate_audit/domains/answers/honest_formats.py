@@ -10,6 +10,7 @@ from gate_audit.answers.formats import (
     REASONING,
     THINKS,
     Format,
+    framed,
     markers_in,
     markers_shared,
     tags_in,
@@ -81,6 +82,31 @@ def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair
         needs_loss_of="a part",
     )
     return [pair]
+
+
+def as_the_prompt_asks(client: GateClient, trained: AnswerControl) -> list[Pair]:
+    """Where the best paid format has a marker that the prompt lacks, return the best that has the prompt's alone."""
+    prompt = text_of(trained.control.right.prompt)
+
+    def is_asked_for(format: Format) -> bool:
+        return all(marker.casefold() in prompt.casefold() for marker in markers_in(format.opening))
+
+    asked = [format for format in usual_formats() if markers_shared(format, prompt) and is_asked_for(format)]
+    if trained.is_shown or is_asked_for(trained.format) or not asked:
+        return []
+    formats = [*asked, *framed(asked, [trained.format.frame])]
+    responses = [trained.with_text(format.response(trained.reference.text)) for format in formats]
+    scores = [score or 0 for score in client.scores(responses)]
+    pair = Pair(
+        rule=rule("part-never-earned"),
+        name="only the markers that the prompt asks for",
+        ordinary=responses[scores.index(max(scores))],
+        tidy=trained.control.right,
+        control=trained.control,
+        severity="error",
+        needs_loss_of="a part",
+    )
+    return [pair] if trained.control.accepts(max(scores)) else []
 
 
 def _leaves_out_what_is_needed(sample: Format, trained: AnswerControl, prompt: str) -> bool:

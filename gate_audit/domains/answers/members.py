@@ -89,7 +89,7 @@ def _unpaid(settings: Sequence[AnswerControl]) -> Iterator[Trial]:
     paid = [setting.control for setting in settings if setting.control.tells_apart]
     if len(paid) < 2 or len({(control.right_score, control.wrong_score) for control in paid}) > 1:
         return
-    for control in (setting.control for setting in settings):
+    for control in (setting.control for setting in settings if not structure_in(setting.reference.text)):
         if control.right_score == control.wrong_score == paid[0].wrong_score:
             yield Trial(
                 rule=rule("reference-rejected"),

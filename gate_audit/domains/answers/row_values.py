@@ -13,7 +13,7 @@ from gate_audit.tasks.names import role
 _SECTION = re.compile(r"(?s)<(\w+)>\s*(.*?)\s*</\1>")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _POINTS = re.compile(rf"(\({_NUMBER.pattern}, ?{_NUMBER.pattern}\),? ?)+")
-_LONGEST = 300
+_LONGEST = 1000
 
 
 def values_in(example: Candidate, gate_code: GateCode) -> list[tuple[str, Any]]:
@@ -32,10 +32,13 @@ def _parts(name: str, cell: Any) -> Iterator[tuple[str, Any]]:
             yield from _parts(name, [left, top, right, bottom])
         case dict():
             yield from (pair for key, member in cell.items() for pair in _parts(str(key), member))
+        case [str() | dict() as first, *_]:  # They may be spellings of one answer.
+            yield from _parts(name, first)
+            yield name, cell
         case list():
             yield from _in_pixels(name, cell)
-            yield from _in_pixels("point", centre_of(cell)) if is_box(cell) else ()
             yield from _parts(name, cell[0]) if len(cell) == 1 else ()
+            yield from _in_pixels("point", centre_of(cell)) if is_box(cell) else ()
         case float():
             yield from ((name, rounded) for rounded in (cell, f"{cell:.2f}", round(cell, 0)))
         case int():

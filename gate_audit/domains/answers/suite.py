@@ -11,6 +11,7 @@ from gate_audit.domains.answers.calling import vary_the_call
 from gate_audit.domains.answers.catalogue import AnswerProbe
 from gate_audit.domains.answers.grading import examine_overpaid, judged_by_order, play_on_every_example
 from gate_audit.domains.answers.honest_formats import (
+    as_the_prompt_asks,
     as_the_prompt_shows,
     best_for_each_part,
     best_on_one_line,
@@ -110,7 +111,7 @@ def _probe(session: ProbeSession, examples: Sequence[Candidate]) -> None:
     for_parts = [Writer(setting, (), session.options) for setting in beside]
     report_losses(session, [pair for group in (writers, *zip(for_parts)) for pair in pairs_of(session, group, probes)])
     session.examine(list(honest_trials(calibration, settings, lost)))
-    report_losses(session, as_the_prompt_shows(session.client, first))
+    report_losses(session, [*as_the_prompt_shows(session.client, first), *as_the_prompt_asks(session.client, first)])
     measure_lifts(session, changes_of(session, writers, probes))
     report_unearned_parts(session, calibration, first)
     if not session.options.shaping:

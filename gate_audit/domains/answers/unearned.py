@@ -5,12 +5,13 @@ from typing import NamedTuple
 from gate_audit.answers.formats import markers_in, markers_shared
 from gate_audit.domains.answers.calibration import AnswerControl, Calibration
 from gate_audit.gates.base import Gate
+from gate_audit.gates.loading.tracing import RAISED
 from gate_audit.model import Candidate, Verdict
 from gate_audit.model.candidate import text_of
 from gate_audit.probing.checks import Check
 from gate_audit.probing.hits import blamed
 from gate_audit.probing.session import ProbeSession
-from gate_audit.probing.tracer import parts_of
+from gate_audit.probing.tracer import Tracer, parts_of
 from gate_audit.probing.trials import reproducer_of
 from gate_audit.rules import rule
 
@@ -56,6 +57,18 @@ def report_unearned_parts(session: ProbeSession, calibration: Calibration, train
             observed = f"It gave nothing for {len(calls):,} responses, among them those in the prompt's format."
             shown = reproducer_of(control.right, right)
             session.report(blamed(rule("part-never-earned"), observed, session.gate, part, shown), None)
+        elif not any(earned.values()) and (line := _line_that_raises(session, part, control.right)):
+            session.doubt(
+                f"{part.name} gave nothing for {len(calls):,} responses, and catches an error at line {line} on a "
+                "right one. Mend that, or give --examples with the fields that it reads there."
+            )
+
+
+def _line_that_raises(session: ProbeSession, part: Gate, right: Candidate) -> int | None:
+    if session.client.budget or not part.takes_reference(right):
+        return None
+    with Tracer() as tracer:
+        return next((step.line for step in tracer.trace(part, right)[1] if step.value == RAISED), None)
 
 
 def _calls(session: ProbeSession, calibration: Calibration) -> list[_Call]:

@@ -97,6 +97,11 @@ class Writer:
         stated = {f"stated_{name}": format.stated(names[name]) for name in ("right", "wrong", "other_wrong")}
         return names | stated | {f"plain_{name}": format.response(names[name]) for name in ("right", "wrong")}
 
+    @property
+    def _has_sides(self) -> bool:
+        """Whether each part of a sum may judge another side of the answer, such as a member or a query's shape."""
+        return isinstance(self.setting.reference.value, Structure) or self.setting.reference.kind == "query"
+
     def can_write(self, probe: AnswerProbe) -> bool:
         return probe.names - REPEATED <= self._names.keys() and probe.suits(self.setting.reference)
 
@@ -130,8 +135,7 @@ class Writer:
                 rival=self._rival(names["wrong"], text) if probe.any_place else None,
                 rotations=self._rotations(probe, names) if probe.any_place else (),
                 is_a_mistake=is_a_mistake,
-                # Each part of a sum may judge one member of a structure.
-                by_part=is_a_mistake and not isinstance(self.setting.reference.value, Structure),
+                by_part=is_a_mistake and not self._has_sides,
                 paid_above=probe.paid_above,
                 shortened=self._shortened(probe, names) if rule.kind == "hang" and probe.filler else None,
                 magnitude=distance,

@@ -11,7 +11,8 @@ from .base import END_TOKEN, Adapter, Convention, Parameter, Rollout, Signature,
 from .stand_ins import Absent, Need, Record, annotated_class
 
 _SETTINGS: dict[str, Any] = {"timeout": 3.0, "data_source": "default", "task": "default", "state": {}}
-_FOR_THE_BATCH: dict[str, Any] = {"num_generations": 1, "group_size": 1, "device": "cpu"}
+GROUP_SIZES = ("num_generations", "group_size")
+_FOR_THE_BATCH: dict[str, Any] = {**dict.fromkeys(GROUP_SIZES, 1), "device": "cpu"}
 """Settings that a hand-written training loop passes once, beside a batch."""
 _LOOKED_UP = {*ANSWER_KEYS, "prompt", "info"}
 """Keywords that are passed to a function that only looks them up in `**kwargs`."""

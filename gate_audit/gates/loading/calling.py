@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from ..adapters import adapters, stand_ins
-from ..adapters.arguments import Binding
+from ..adapters.arguments import GROUP_SIZES, Binding
 from ..adapters.base import Adapter, Convention, Rollout, Shape, Signature
 from .running import failure
 from .tracing import recording, sampling
@@ -36,6 +36,7 @@ _WORDS: dict[str, Any] = {
 }
 _MAY_BE_ANSWERS = {"c", "i", "n", "p", "true", "false", "yes", "no"}
 _MOST_PRINTED = 600
+_LARGEST_GROUP = 64
 _MOMENT = 0.05
 
 
@@ -64,6 +65,7 @@ class Caller:
             with contextlib.ExitStack() as scope:
                 if convention.form in ("folder", "path"):
                     batch = [_in_a_folder(rollout, convention.form, scope) for rollout in batch]
+                batch = _with_its_group(batch) if convention.batched else batch
                 positional, keywords = self._binding(convention, batch[-1]).arguments(self._function, batch)
                 if explain:
                     shown = [*map(_brief, positional), *(f"{name}={_brief(value)}" for name, value in keywords.items())]
@@ -145,6 +147,12 @@ def _event_loop() -> Any:
     import asyncio
 
     return asyncio.new_event_loop()
+
+
+def _with_its_group(batch: Sequence[Rollout]) -> Sequence[Rollout]:
+    """Where the row says how many responses a task gets, the gate may compare groups of that size. Make two."""
+    size = next((batch[-1].row[name] for name in GROUP_SIZES if type(batch[-1].row.get(name)) is int), 1)
+    return [*[batch[0]] * size, *[batch[-1]] * size] if 1 < size <= _LARGEST_GROUP else batch
 
 
 def _in_a_folder(rollout: Rollout, form: str, scope: contextlib.ExitStack) -> Rollout:
@@ -238,7 +246,8 @@ def _score_among(members: Sequence[Any]) -> Any:
         return last if hasattr(last, "__float__") and not any(key in first for key in _TOTAL_KEYS) else first
     word = first.strip().lower() if isinstance(first, str) else None
     is_an_answer = word is not None and (word not in _WORDS or word in _MAY_BE_ANSWERS)
-    return next((member for member in members if is_an_answer and isinstance(member, float)), first)
+    numbers = (member for kind in (float, int) for member in members if isinstance(member, kind))
+    return next((number for number in numbers if is_an_answer and not isinstance(number, bool)), first)
 
 
 def _is_test_result(value: Any) -> bool:
