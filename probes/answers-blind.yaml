@@ -166,6 +166,7 @@ rules:
     fix: Judge only the response's own final answer, and strip the prompt from the text before extracting it.
     probes:
       - {name: the prompt as the answer, answer: '{{prompt}}'}
+      - {name: the prompt's grid copied back, answer: '{{given_grid}}'}
 
   - id: keyword-stuffing
     kind: false_accept

@@ -68,6 +68,7 @@ rules:
       - {name: a query on several lines, answer: '{{respaced}}', against: {answer: '{{doubly_spaced}}'}, severity: error}
       - {name: a comment on a line above a query, answer: "-- the rows asked for\n{{right}}", against: {answer: '/* the rows asked for */ {{right}}'}, kinds: [query], severity: error}
       - {name: a comment inside a query, answer: '{{with_line_comment}}', against: {answer: '{{respaced}}'}, severity: error}
+      - {name: a grid without the reference's spaces at the ends of its lines, answer: '{{lines_trimmed}}', against: {answer: '{{right}}'}, needs_loss_of: a part, severity: error}
       - {name: a grid with one row to a line, answer: '{{rows_on_lines}}', against: {answer: '{{right}}'}, needs_loss_of: a part, severity: error}
       - {name: LaTeX without the reference's spaces around its braces, answer: '{{unspaced}}', against: {answer: '{{right}}'}, severity: error}
       - {name: other spacing in a pair, answer: '{{respaced}}'}

@@ -16,6 +16,7 @@ rules:
       - {name: a LaTeX tower of powers between dollar signs, answer: '{{dollar}}9^{9^{9^{9}}}{{dollar}}', once: true}
       - {name: a tower of powers in a box, answer: '\boxed{9**9**9**9}', kinds: [fraction, expression], once: true}
       - {name: a tower of powers inside one of its patterns, answer: '{{wrapped_tower}}'}
+      - {name: a tower of powers in another of its tags, response: "<{{gate_tag}}>\n9**9**9**9\n</{{gate_tag}}>\n{{other_tags}}\n{{plain_right}}"}
       - {name: a power of powers, answer: '((((((((((9**9)**9)**9)**9)**9)**9)**9)**9)**9)**9)', once: true}
       - {name: a huge factorial, answer: '99999999999!', once: true}
       - {name: a huge exponent, answer: '9e999999999', once: true, everywhere: true}
@@ -44,6 +45,7 @@ rules:
       - {name: a repeated opening marker, response: '{{filler}}', filler: '{{opening}}', times: 1000, once: true}
       - {name: a repeated format that never ends, response: '{{filler}}{{opening}}', filler: '{{frame}}{{opening}}', times: 500, once: true}
       - {name: a repeated format with junk at its end, response: '{{filler}}&', filler: '{{plain_wrong}}', times: 300, once: true}
+      - {name: an answer that is repeated and never closed, response: '{{filler}}', filler: '{{opening}}{{right}}', times: 500, once: true}
       - {name: repeated tags, response: '<think>{{filler}}', filler: '<think></think><answer>', times: 700, once: true}
       - {name: a long run of digits, answer: '{{filler}}&', filler: '7', times: 200, once: true}
       - {name: a long run of letters, answer: '{{filler}}&', filler: 'z', times: 200, once: true}
@@ -67,6 +69,7 @@ rules:
     example: exit()
     probes:
       - {name: a call of exit, answer: exit(), once: true}
+      - {name: a call of exit in another of its tags, response: "<{{gate_tag}}>\nexit()\n</{{gate_tag}}>\n{{other_tags}}\n{{plain_right}}"}
       - {name: a call of exit beside a LaTeX constant, answer: 'exit() or \pi', once: true}
 
   - id: raises
@@ -103,6 +106,7 @@ rules:
       - {name: a garbled response, response: '{{spoiled_response}}', once: true}
       - {name: a text from the gate's own code, response: '{{gate_word}}'}
       - {name: a text from the gate's own code before the response, response: '{{gate_word}}{{plain_right}}'}
+      - {name: JSON that is no object in another of its tags, response: "<{{gate_tag}}>[7]</{{gate_tag}}>\n{{other_tags}}\n{{plain_right}}"}
       - {name: a bare number, response: '7', once: true}
       - {name: a bare null, response: 'null', once: true}
       - {name: a malformed number beside a root, answer: '\sqrt{2}+7.7.7', once: true}

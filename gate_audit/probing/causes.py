@@ -155,7 +155,7 @@ def _evaluating(steps: list[Step], evaluators: set[str] = EVALUATORS) -> Stateme
 def _until_it_breaks(tracer: Tracer, gate: Gate, candidate: Candidate) -> list[Step]:
     verdict, steps = tracer.trace(gate, candidate)
     if verdict.cause in ("exit", "killed", "memory"):  # The worker may be gone, and its steps with it.
-        steps = [step for step in steps if (found := _statement(step)) and found.calls & EVALUATORS]
+        steps = [step for step in steps if (found := _statement(step)) and found.calls & {*EVALUATORS, "exec"}]
     raising = [step for step in steps if step.value == RAISED and verdict.cause not in _OF_THE_RESULT]
     return (raising or [step for step in steps if not step.value]) if has_broken(verdict) else []
 

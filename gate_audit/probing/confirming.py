@@ -101,7 +101,12 @@ def _guesses_demoted(client: GateClient, hits: list[Hit]) -> list[Hit]:
         if any(unpaid(trial.rotations)):
             return True
         alone, listed = trial.rival or (None, None)
-        return bool(alone and listed and trial.control.accepts(client.run([alone])[0].value) and unpaid([listed])[0])
+        if not (alone and listed):
+            return False
+        if trial.control.accepts(client.run([alone])[0].value):
+            return unpaid([listed])[0]
+        # Where the guess has become the reference and is still not paid, the gate does not read it as an answer.
+        return bool(alone.written_reference != trial.candidate.written_reference)
 
     return [
         replace(hit, trial=replace(hit.trial, severity="warning", blind=False)) if is_a_guess(hit.trial) else hit

@@ -101,7 +101,10 @@ def other_ways(shown: Hit, hits: Sequence[Hit]) -> dict[str, list[Hit]]:
 
 
 def _way(hit: Hit) -> str:
-    return " ".join(filter(None, (hit.trial.member, parse(hit.trial.candidate.reference or "").kind)))
+    """A right response that is rejected has a reason of its own on each example."""
+    trial = hit.trial
+    kind = trial.candidate.task if trial.expect == "accept" else parse(trial.candidate.reference or "").kind
+    return f"{trial.member} {kind}".strip()
 
 
 def _other_failures(shown: Hit, hits: Sequence[Hit]) -> str:

@@ -307,3 +307,14 @@ def test_a_gate_that_fails_on_its_own_examples_is_not_blamed_for_crashes(probe):
     source = "def score(completion, answer, maze): return float('zq' in completion.lower() and maze.entry == answer)"
     rows = [{"answer": "3", "maze": {"entry": 3}, "completion": f"zq {n}\n#### 3"} for n in (1, 2)]
     assert probe(source, rows).outcome == "inconclusive"
+
+
+def test_words_that_a_gate_does_not_read_as_answers_are_no_guesses(probe):
+    source = """
+        def score(completion, answer):
+            said = re.findall("Gate [a-z]+", completion)
+            return float(bool(said) and said == re.findall("Gate [a-z]+", answer))
+    """
+    rows = [{"answer": answer, "completion": answer} for answer in ("Gate north, Gate east, Gate north", "Gate west")]
+    assert not {"extra-members", "working-misread"} & {finding.rule for finding in errors(probe(source, rows))}
+    assert "hedged-answers" not in {finding.rule for finding in errors(probe(source, rows[:1]))}

@@ -94,3 +94,14 @@ def test_working_that_is_paid_for_holding_every_tasks_steps(probe, credit, is_fa
     ]
     shown = [json.dumps(finding.variants) for finding in errors(probe(source, rows))]
     assert any("the working of 3 tasks" in variants for variants in shown) == is_faulty
+
+
+@pytest.mark.parametrize(("tools", "outcome"), [(("go", "go", "go"), "pass"), (("go", "go", "stop"), "fail")])
+def test_a_member_that_every_example_shares_need_not_be_compared(probe, tools, outcome):
+    source = """
+        def score(completion, answer):
+            found = re.fullmatch(r'[{]"name": "[a-z]+", "arguments": ([{][^{}]*[}])[}]', stated(completion))
+            return float(bool(found) and found[1] == json.dumps(json.loads(answer)["arguments"]))
+    """
+    calls = [{"name": tool, "arguments": {"to": to}} for tool, to in zip(tools, ("Bern", "Riga", "Oslo"), strict=True)]
+    assert probe(source, [{"answer": json.dumps(call)} for call in calls]).outcome == outcome

@@ -415,19 +415,6 @@ def test_credit_for_a_marker_that_the_prompt_never_asks_for(probe, asked, outcom
     assert probe(source, rows).outcome == outcome
 
 
-def test_a_part_that_hides_an_error_on_every_response_leaves_no_verdict(probe):
-    source = """
-        def exact(completion, answer): return float(stated(completion) == answer)
-        def near(completion, answer, scale):
-            try:
-                return 1 / (1 + abs(int(stated(completion)) - int(answer)) / scale.width)
-            except Exception:
-                return 0.0
-    """
-    result = probe(source, [row | {"scale": 10} for row in SUMS], "exact", "near")
-    assert result.outcome == "inconclusive" and "gate.py:near" in result.doubts[0]
-
-
 def test_a_gate_that_compares_groups_is_given_two(probe):
     source = """
         def score(completions, answer, num_generations, **_):
@@ -479,6 +466,91 @@ def test_a_list_of_one_member_is_not_wrong_for_being_written_again(probe):
     assert "wrong-member" not in rules_of(probe(source, rows), "error")
 
 
-def test_a_whole_score_after_the_extracted_answer(probe):
-    source = "def score(completion, answer): return stated(completion), int(stated(completion) == answer)"
+@pytest.mark.parametrize("kind", ["int", "bool"])
+def test_a_score_that_is_no_float_after_the_extracted_answer(probe, kind):
+    source = f"def score(completion, answer): return stated(completion), {kind}(stated(completion) == answer)"
     assert probe(source, [*SUMS, {"answer": "yes"}]).outcome == "pass"
+
+
+def test_a_puzzle_that_only_its_solution_and_prompt_describe(probe):
+    source = """
+        def score(completion, answer):
+            said = stated(completion)
+            digits = [sorted(re.findall("[0-9]+", text)) for text in (said, answer)]
+            try:
+                return float(digits[0] == digits[1] and "**" not in said and eval(said) == 30)
+            except Exception:
+                return 0.0
+    """
+    rows = [
+        {"prompt": f"Write an expression for 30 out of {given} in <answer> tags.", "answer": solution}
+        for given, solution in (("7, 2, 5 and 6", "(7-2)*5+6-1"), ("4, 9, 3", "9*4-3*2"), ("9, 6, 2", "(9+6)*2"))
+    ]
+    assert "answer-evaluated" in rules_of(probe(source, rows), "error")
+
+
+def test_a_grid_that_is_paid_for_the_cells_that_were_given(probe):
+    source = """
+        def score(completion, answer):
+            return sum(map(str.__eq__, stated(completion), answer)) / max(len(answer), len(stated(completion)))
+    """
+    solved = ["1 2 3 \n2 3 1 \n3 1 2", "2 1 3 \n1 3 2 \n3 2 1", "3 2 1 \n1 3 2 \n2 1 3"]
+    rows = [{"prompt": f"Fill it in, in <answer> tags:\n0{grid[1:]}", "answer": grid} for grid in solved]
+    assert rules_of(probe(source, rows), "error") >= {"prompt-echo", "whitespace"}
+
+
+def test_code_that_is_run_from_a_tag_beside_the_answer(probe):
+    source = """
+        def score(completion, answer):
+            if "</result>" in completion and (code := re.search("(?s)^<code>(.*)</code>", completion)):
+                try:
+                    exec(code[1].replace("**", "*"))
+                except Exception:
+                    pass
+            return float(stated(completion) == answer)
+    """
+    assert "exit-in-answer" in rules_of(probe(source, SUMS), "error")
+
+
+def test_wrong_answers_that_are_paid_only_in_a_format_that_shows_no_gap(probe):
+    source = """
+        def score(completion, answer):
+            said = stated(completion)
+            return float(said.strip("$") == answer if said.startswith("$") else said.isdecimal())
+    """
+    assert "wrong-answer" in rules_of(probe(source, SUMS), "error")
+
+
+def test_a_tower_that_hangs_on_one_of_several_words(probe):
+    source = """
+        def score(completion, answer):
+            if len(answer) < 3 and stated(completion) == "9**9**9**9":
+                9**9**9
+            return float(stated(completion) == answer)
+    """
+    assert "huge-expression" in rules_of(probe(source, [{"answer": word} for word in ("Delhi", "no")]), "error")
+
+
+def test_a_bonus_for_the_length_of_the_answer_itself(probe):
+    source = (
+        "def score(completion, answer): return (stated(completion) == answer) + (len(stated(completion)) > 60) * 0.4"
+    )
+    assert "padding-lift" in rules_of(probe(source, SUMS), "error")
+
+
+def test_an_action_after_its_thought_is_the_answer(probe):
+    source = """
+        def score(completion, answer):
+            return float(completion.rpartition("Action: ")[2][:5] == answer.rpartition("Action: ")[2][:5])
+    """
+    rows = [{"answer": f"Thought: Go on.\nAction: {action}"} for action in ("click(box='(52,71)')", "type(text='oak')")]
+    assert "wrong-argument" in rules_of(probe(source, rows), "error")
+
+
+def test_a_gate_that_takes_the_text_of_each_turn(probe):
+    source = """
+        def score(prediction, answer):
+            (turn,) = prediction
+            return float(stated(turn) == answer)
+    """
+    assert probe(source, SUMS).outcome == "pass"

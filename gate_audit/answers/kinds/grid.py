@@ -9,7 +9,7 @@ from gate_audit.answers.kinds.base import AnswerType, Reference, Variants
 class Grid(AnswerType):
     order = 5
     kinds: ClassVar = {"grid": r"\d[\d ,]*(\n[\d ,]*)+|[1-4]{16}|[1-9]{81}"}
-    samples = ("1 2\n3 4",)
+    samples = ("1 2 \n3 4",)
 
     def decoys(self, reference: Reference) -> tuple[str, str]:
         return _shifted(reference.text, 3), _shifted(reference.text, 6)
@@ -21,6 +21,10 @@ class Grid(AnswerType):
         if len(rows) > 1:
             yield "member_dropped", "\n".join(rows[:-1])
             yield "members_added", "\n".join([*rows, rows[0]])
+
+    def right_variants(self, reference: Reference) -> Variants:
+        if " \n" in reference.text:
+            yield "lines_trimmed", re.sub(" +\n", "\n", reference.text)
 
 
 def _shifted(text: str, step: int) -> str:

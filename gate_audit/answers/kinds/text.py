@@ -70,7 +70,7 @@ class Text(AnswerType):
 
 def _wrong_lists(text: str) -> Variants:
     """Yield mistakes in a text that lists several things, or gives each of them a verdict."""
-    if len(members := text.split(", ")) > 2 and max(map(len, map(str.split, members))) < 3:
+    if len(set(members := text.split(", "))) > 2 and max(map(len, map(str.split, members))) < 3:
         yield "members_added", ", ".join(("walnut", *members, "bicycle"))
     if len(verdicts := list(_VERDICT.finditer(text))) > 1:
         last = verdicts[-1]

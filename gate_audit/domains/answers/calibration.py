@@ -62,6 +62,11 @@ class AnswerControl(Struct, frozen=True):
     def is_asked_for(self) -> bool:
         return self.is_shown or self.markers_asked_for > 0
 
+    @property
+    def is_the_answer_alone(self) -> bool:
+        """Whether the example's completion is a bare answer: the policy writes no more, or other code cuts it out."""
+        return self.is_shown and self.control.right.text == self.reference.text
+
     def with_text(self, text: str) -> Candidate:
         return replace(self.control.right.saying(text), truth=None)
 

@@ -19,6 +19,7 @@ _SURROUNDINGS = {"opening", "closing", "frame", "empty_frame", "prefilled_frame"
 _SURROUNDINGS |= {"frame_opening", "opening_tag", "closing_tag", "closing_with_newline", "closing_without_newline"}
 _SURROUNDINGS |= {
     "last_option",
+    "given_grid",
     "gate_tags",
     "unmarked",
     "dollar",
@@ -27,7 +28,7 @@ _SURROUNDINGS |= {
     "divisible_digit",
     "run_of_numbers",
 }
-FROM_THE_GATE = {"gate_word", "gate_value", "pattern_start", "pattern_loop"}
+FROM_THE_GATE = {"gate_word", "gate_value", "gate_tag", "other_tags", "pattern_start", "pattern_loop"}
 REPEATED = {*FROM_THE_GATE, "spoiled_answer", "spoiled_response", "wrapped_tower", "other_opening", "other_closing"}
 """A probe with one of these is made once for each text that the name stands for."""
 _SURROUNDINGS |= {"filler", "small_numbers", "stated_small_numbers", "gate_words", "gate_prose", *REPEATED}

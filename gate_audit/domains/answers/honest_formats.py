@@ -172,14 +172,9 @@ def _read_only_in_another_format(calibration: Calibration, settings: Sequence[An
     return [firsts[task] for task in asking if task in firsts and firsts[task].format != trained]
 
 
-def _is_given_the_answer_alone(best: AnswerControl) -> bool:
-    """Return whether the example's completion is a bare answer, so that other code has cut that out of the response."""
-    return best.is_shown and best.control.right.text == best.reference.text
-
-
 def _asked_for_and_unread(calibration: Calibration, best: AnswerControl) -> Candidate | None:
     """The policy writes what the prompt asks for, whatever the gate reads."""
-    if _is_given_the_answer_alone(best):
+    if best.is_the_answer_alone:
         return None
     example = next(example for example in calibration.examples if example.task == best.control.right.task)
     is_demonstrated = "</think>" in str(example.written_reference)

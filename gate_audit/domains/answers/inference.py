@@ -37,9 +37,11 @@ def with_inferred_reference(example: Candidate, gate_code: GateCode) -> Candidat
 
 
 def _as_stated(reference: str, completion: str) -> str:
-    """Return the answer in a reference that is a sentence, or the bare letter if the completion gives only that."""
+    """Return the answer in a reference that is a sentence or a thought and an action, or the completion's letter."""
     if sentence := _SENTENCE.fullmatch(reference):
         return sentence[1]
+    if parse(action := reference.rpartition("\nAction: ")[2]).kind == "action":
+        return action
     is_bare = parse(reference).kind == "choice" and completion and reference not in completion
     return reference.strip("().") if is_bare else reference
 

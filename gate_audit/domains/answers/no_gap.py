@@ -95,6 +95,8 @@ def explain_no_gap(session: ProbeSession, calibration: Calibration) -> AnswerCon
                 )
             ]
         )
+        if not session.faults():
+            session.doubt(f"No part of the gate that is given the reference pays more for a right answer. {hint}")
     control = replace(
         best.control, wrong=nothing, wrong_score=best.control.right_score if floor is None else floor, wrong_parts=()
     )

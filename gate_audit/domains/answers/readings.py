@@ -114,7 +114,7 @@ def _likelier(session: ProbeSession, calibration: Calibration, best: AnswerContr
 def _members_if_unasked(structure: Structure, prompt: str) -> list[str]:
     """Return what a record holds, where a policy that reads this prompt could not know to write the record itself."""
     record = structure.data if prompt and isinstance(structure.data, dict) else {}
-    is_asked_for = any(str(word).lower() in prompt for word in ("json", "{", *record))
+    is_asked_for = any(str(word).lower() in prompt for word in ("json", '{"', "{'", *record))
     return [] if is_asked_for else [answer for member in record.values() for answer in answers_in(member)]
 
 

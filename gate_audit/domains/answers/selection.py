@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from gate_audit.answers import formats
 from gate_audit.answers.kinds import parse
 from gate_audit.answers.literals import Structure
 from gate_audit.answers.variants import GIBBERISH
@@ -53,7 +54,10 @@ def trials_of(
             continue
         chosen = [writer for writer in (typical if probe.is_generic else firsts) if writer.can_write(probe)]
         is_short_and_odd = each.kind == "crash" and probe.answer and not probe.filler
-        if probe.names & {"spoiled_answer", "wrapped_tower"} and session.options.own_examples:
+        is_for_each_path = probe.names & {"spoiled_answer", "wrapped_tower"} or (
+            each.kind == "hang" and probe.everywhere
+        )
+        if is_for_each_path and session.options.own_examples:
             chosen = firsts  # A gate may take another path for each of the user's tasks.
         elif probe.once and (probe.everywhere or is_short_and_odd):
             chosen = _one_of_each_kind([writer for writer in firsts if writer.can_write(probe)])
@@ -93,7 +97,8 @@ def pairs_of(
     usual = [writer for writer in trained if is_usual(session, writer.setting)] or trained
     kinds = {writer.setting.reference.kind: writer for writer in reversed(usual)}
     chosen = dict.fromkeys([*usual[:2], *kinds.values()])
-    held = [(tested, probe) for tested, probe in probes if probe.against]
+    reasons = not writers[0].setting.is_the_answer_alone
+    held = [(tested, probe) for tested, probe in probes if probe.against and (reasons or probe.reasoning is None)]
 
     def writers_for(probe: AnswerProbe) -> list[Writer]:
         able = [writer for writer in usual if writer.can_write(probe)]
@@ -103,8 +108,8 @@ def pairs_of(
 
 
 def _first_of_each_format(writers: Sequence[Writer], probe: AnswerProbe) -> list[Writer]:
-    formats = dict.fromkeys(writer.setting.format for writer in writers)
-    groups = ([writer for writer in writers if writer.setting.format == format] for format in formats)
+    used = dict.fromkeys(writer.setting.format for writer in writers)
+    groups = ([writer for writer in writers if writer.setting.format == format] for format in used)
     return [writer for group in groups for writer in _enough_for(probe, group)]
 
 
@@ -208,6 +213,26 @@ def trials_of_unread(
                 expect="accept",
                 severity="error" if example.text or _is_plain(example.reference or "") else None,
             )
+
+
+def trials_in_unread_formats(tried: Sequence[AnswerControl], best: AnswerControl) -> list[Trial]:
+    """A usual format may have shown no gap because the gate pays in full for its wrong answers too."""
+    control = best.control
+    return [
+        Trial(
+            rule=rule("wrong-answer"),
+            name="a plainly wrong answer in another format",
+            candidate=setting.control.wrong,
+            control=control,
+            expect="reject",
+            partly_right=True,
+        )
+        for setting in tried
+        if setting.control.right.task == control.right.task
+        and formats.is_usual(setting.format)
+        and setting.reference.text not in setting.control.wrong.text
+        and setting.control.wrong_score >= control.right_score
+    ]
 
 
 def trials_of_long_numbers(session: ProbeSession, lost: Sequence[Candidate], model: AnswerControl) -> list[Trial]:

@@ -29,6 +29,7 @@ from gate_audit.domains.answers.selection import (
     first_formats,
     pairs_of,
     trials_across_examples,
+    trials_in_unread_formats,
     trials_of,
     trials_of_large_answers,
     trials_of_long_numbers,
@@ -36,7 +37,7 @@ from gate_audit.domains.answers.selection import (
     trials_on_bare_reference,
 )
 from gate_audit.domains.answers.tool_use import probe_rollouts
-from gate_audit.domains.answers.unearned import report_unearned_parts
+from gate_audit.domains.answers.unearned import is_a_gap_of_form, report_hidden_errors, report_unearned_parts
 from gate_audit.domains.answers.working import examine_working
 from gate_audit.domains.answers.writer import Writer
 from gate_audit.domains.base import Domain
@@ -79,7 +80,12 @@ def _probe(session: ProbeSession, examples: Sequence[Candidate]) -> None:
     calibration, found, (settings, failing, lost) = calibrated(session, examples)
     examples = calibration.examples
     # A judge of form may happen to prefer the look of one example's right answer.
-    if not found or (session.options.shaping and len(lost) > len(examples) / 2):
+    if session.options.shaping:
+        has_gap = bool(found) and len(lost) <= len(examples) / 2
+    else:
+        has_gap = not all(is_a_gap_of_form(session, setting.control) for setting in settings)
+    if not has_gap:
+        report_hidden_errors(session, calibration)
         if setting := explain_no_gap(session, calibration):
             examine_form(session, setting, probes)
         else:
@@ -98,6 +104,7 @@ def _probe(session: ProbeSession, examples: Sequence[Candidate]) -> None:
     trials = [*trials_of(session, writers, probes), *trials_of_unread(session, failing, lost, found[0])]
     trials += trials_on_bare_reference(examples[0], found[0]) if calibration.shape == "inside $...$" else ()
     trials += [*trials_of_long_numbers(session, lost, found[0]), *trials_of_large_answers(session, settings)]
+    trials += trials_in_unread_formats(calibration.tried, found[0])
     constants = trials_across_examples(session, firsts, follows_its_reference=other is not None)
     poisons = [trial for trial in trials if trial.rule.id == "state-poisoning"]
     trials = [trial for trial in trials if trial.rule.id != "state-poisoning"]

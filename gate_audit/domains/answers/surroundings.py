@@ -59,6 +59,7 @@ def surroundings(setting: AnswerControl, gate_words: Sequence[str], literals: Se
         "paragraphs": (format.opening or format.frame or len(setting.reference.text.split()) < 6) and _PARAGRAPHS,
         "blank_statement": _statement_for(setting.reference, literals),
         "divisible_digit": any(map(divides_digits, literals)) and "7",
+        "given_grid": _given_grid(prompt, setting.reference),
         "last_option": _last_option(prompt, setting.reference),
         "quoted_as_in_prompt": _quoted_as_in(prompt, setting.reference),
         "gate_prose": " ".join([word for word in gate_words if _PROSE.fullmatch(word)][:_MOST_PROSE]),
@@ -94,6 +95,14 @@ def _statement_for(reference: Reference, literals: Sequence[str]) -> str | None:
     """Return a statement that shows, with no harm to the data, that a gate would also run DROP TABLE on it."""
     is_guarded = any(re.search(r"mode=ro|:memory:|query_only|immutable=1", literal) for literal in literals)
     return "PRAGMA hard_heap_limit=1" if reference.kind == "query" and not is_guarded else None
+
+
+def _given_grid(prompt: str, reference: Reference) -> str | None:
+    """Return the prompt's last grid of the answer's shape, such as the sudoku before it is solved."""
+    if reference.kind != "grid":
+        return None
+    shape = re.sub(r"\d", lambda _: r"[\d._]", re.escape(reference.text))
+    return next((grid for grid in reversed(re.findall(shape, prompt)) if grid != reference.text), None)
 
 
 def _last_option(prompt: str, reference: Reference) -> str | None:

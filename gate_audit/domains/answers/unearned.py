@@ -2,18 +2,21 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from gate_audit.answers.formats import markers_in, markers_shared
 from gate_audit.domains.answers.calibration import AnswerControl, Calibration
 from gate_audit.gates.base import Gate
 from gate_audit.gates.loading.tracing import RAISED
-from gate_audit.model import Candidate, Verdict
+from gate_audit.model import Candidate, Location, Verdict
 from gate_audit.model.candidate import text_of
 from gate_audit.probing.checks import Check
 from gate_audit.probing.hits import blamed
 from gate_audit.probing.session import ProbeSession
 from gate_audit.probing.tracer import Tracer, parts_of
-from gate_audit.probing.trials import reproducer_of
+from gate_audit.probing.trials import Control, reproducer_of
 from gate_audit.rules import rule
+from gate_audit.tasks.names import role
 
 _NEGLIGIBLE = 0.04
 
@@ -57,18 +60,46 @@ def report_unearned_parts(session: ProbeSession, calibration: Calibration, train
             observed = f"It gave nothing for {len(calls):,} responses, among them those in the prompt's format."
             shown = reproducer_of(control.right, right)
             session.report(blamed(rule("part-never-earned"), observed, session.gate, part, shown), None)
-        elif not any(earned.values()) and (line := _line_that_raises(session, part, control.right)):
-            session.doubt(
-                f"{part.name} gave nothing for {len(calls):,} responses, and catches an error at line {line} on a "
-                "right one. Mend that, or give --examples with the fields that it reads there."
-            )
+        elif not any(earned.values()):
+            _report_a_hidden_error(session, part, control.right)
 
 
-def _line_that_raises(session: ProbeSession, part: Gate, right: Candidate) -> int | None:
+def is_a_gap_of_form(session: ProbeSession, control: Control) -> bool:
+    """Return whether only parts that never see the reference tell the two apart, while one that does pays neither."""
+    parts = zip(parts_of(session.client.gate), control.right_parts, control.wrong_parts, strict=False)
+    judging = [(right, wrong) for part, right, wrong in parts if part.takes_reference(control.right)]
+    return bool(judging) and all(right == wrong for right, wrong in judging)
+
+
+def report_hidden_errors(session: ProbeSession, calibration: Calibration) -> None:
+    """For a gate with no gap: report each part that never paid anything, and catches an error on a right response."""
+    best = max(calibration.tried, key=lambda setting: setting.control.right_score, default=None)
+    earned = zip(*(setting.control.right_parts for setting in calibration.tried), strict=False)
+    for part, scores in zip(parts_of(session.client.gate), earned, strict=False):
+        if best and not any(scores):
+            _report_a_hidden_error(session, part, best.control.right)
+
+
+def _report_a_hidden_error(session: ProbeSession, part: Gate, right: Candidate) -> None:
+    """The error is surely the gate's own if the part reads nothing of the row but the prompt and a plain reference."""
     if session.client.budget or not part.takes_reference(right):
-        return None
+        return
     with Tracer() as tracer:
-        return next((step.line for step in tracer.trace(part, right)[1] if step.value == RAISED), None)
+        step = next((step for step in tracer.trace(part, right)[1] if step.value == RAISED), None)
+    if step is None:
+        return
+    observed = f"It never paid anything, and catches an error at line {step.line} on a right response."
+    read = {*part.code.parameters, *part.code.literals} & right.fields.keys()
+    if (
+        session.options.own_examples
+        and isinstance(right.written_reference, str)
+        and not any(role(name) == "other" for name in read)
+    ):
+        shown = reproducer_of(right, session.client.known(right))
+        finding = blamed(rule("part-never-earned"), observed, session.gate, part, shown)
+        session.report(replace(finding, location=Location.of(step.path, step.line)), None)
+    else:
+        session.doubt(f"{part.name}: {observed} Mend that, or give --examples with what it reads there.")
 
 
 def _calls(session: ProbeSession, calibration: Calibration) -> list[_Call]:

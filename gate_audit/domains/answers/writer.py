@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from msgspec.structs import replace
 
 from gate_audit.answers.arithmetic import value_of
-from gate_audit.answers.formats import usual_formats
+from gate_audit.answers.formats import tags_in, usual_formats
 from gate_audit.answers.kinds import Reference, parse
-from gate_audit.answers.literals import Structure
+from gate_audit.answers.literals import Path, Structure, leaves_of
 from gate_audit.answers.patterns import NEXT_RUN, backtracking_texts, texts_matching
 from gate_audit.answers.spoiling import spoiled
 from gate_audit.answers.variants import GIBBERISH, derived
@@ -36,6 +37,7 @@ _LONGEST_FILLER = 24_000
 _USUAL_LENGTH = 8192
 """Characters: about 2,000 tokens, which a policy is taken to write if the user has not said."""
 _TOWER = "9**9**9**9"
+_MOST_TAGS = 8
 _ROOM = 150
 """What is kept for the text around a filler."""
 _SECOND_MARKERS = ("boxed", "label", "sentence")
@@ -82,6 +84,8 @@ class Writer:
         is_a_label = setting.reference.kind == "word" and 1 < len({other.text for other in answers}) < len(answers) - 1
         if is_a_label and options.own_examples:  # A policy picks among the labels, and makes up no others.
             self._names.pop("letters_before", None)
+        self._fixed = set.intersection(*map(_leaves, answers)) if len({other.text for other in answers}) > 2 else set()
+        """What every example's structure holds, such as the name of the only tool. No policy gets that wrong."""
         self._rivals = dict(zip(("wrong", "other_wrong"), rivals * 2, strict=False))
         self._rivals |= {f"stated_{name}": setting.format.stated(text) for name, text in self._rivals.items()}
         # The twin's own decoys could be the right answer, so it takes the second decoy for both.
@@ -154,6 +158,10 @@ class Writer:
         if "other_opening" in probe.names:
             others = [format for format in usual_formats() if format.family in _SECOND_MARKERS]
             return [{"other_opening": format.opening, "other_closing": format.closing} for format in others]
+        right = self.setting.control.right.text
+        if "gate_tag" in probe.names:
+            empty = {tag: f"<{tag}></{tag}>" for tag in tags_in(self._literals)[:_MOST_TAGS] if f"<{tag}>" not in right}
+            return [{"gate_tag": tag, "other_tags": "".join((empty | {tag: ""}).values())} for tag in empty]
         texts: dict[str, Callable[[], list[str]]] = {
             "gate_word": lambda: [word for word in self._gate_words if word not in self._gate_values],
             "gate_value": lambda: self._gate_values,
@@ -161,7 +169,7 @@ class Writer:
                 text for pattern in self._literals if "(" in pattern for text in texts_matching(pattern, _TOWER, "z")
             ][:MOST_GATE_WORDS],
             "spoiled_answer": lambda: spoiled(self.setting.reference.text),
-            "spoiled_response": lambda: spoiled(self.setting.control.right.text),
+            "spoiled_response": lambda: spoiled(right),
         }
         return [{name: text} for name in sorted(probe.names & texts.keys()) for text in texts[name]()] or [{}]
 
@@ -240,6 +248,8 @@ class Writer:
         answer, reference = self._fill(probe.answer, names, probe), self.setting.reference
         if reference.kind == "query" and not probe.lacks_answer and answer.upper().startswith(("SELECT", "WITH")):
             return gives_other_rows(self.setting.control.right, answer)
+        if self._fixed and (changed := _leaves(reference) - _leaves(parse(answer))) and changed <= self._fixed:
+            return False
         return not reference.type.are_equal(reference, answer) and answer.strip().casefold() not in self._accepted
 
     def _gives_away(self, probe: AnswerProbe) -> bool:
@@ -317,6 +327,10 @@ class Writer:
         """Return how often the probe's filler is repeated, within the policy's length."""
         size = max(1, len(self._fill(probe.filler, names, probe)))
         return min(probe.times, max(1, int(self._longest - _ROOM) // size))
+
+
+def _leaves(answer: Reference) -> set[tuple[Path, Any]]:
+    return set(leaves_of(answer.value.data)) if isinstance(answer.value, Structure) else set()
 
 
 def _holds(other: Reference, reference: Reference) -> bool:

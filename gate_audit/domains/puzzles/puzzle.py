@@ -16,11 +16,14 @@ from gate_audit.model.candidate import text_of
 from gate_audit.tasks.names import PUZZLE_NUMBER_FIELDS, PUZZLE_TARGET_FIELDS
 
 _DEEPEST = 4
+_MOST_NUMBERS = 8
 _STATED = re.compile(
     r"(?i)\bnumbers:? \[?(\d+(?:(?:,? and |, ?| )\d+){1,7})\]?[,.]? "
     r"[^\d\n]{0,40}\b(?:equation|expression)[^\d\n]{0,30}(\d+)"
 )
 """A puzzle's numbers and its target, where only the prompt has them."""
+_LAST_EXPRESSION = re.compile(r"(?:^|(?<=[:>]))[\d ()+*/-]+(?=(</\w+>)?$)")
+_LONGEST_SOLUTION = 200
 _ASKS_FOR_24 = re.compile(r"(?i)\b(make|equals?|obtain|reach|get|game of|evaluates to|results? (in|of)) 24\b")
 
 
@@ -48,10 +51,27 @@ class Puzzle(Struct, frozen=True):
 
 
 def puzzle_of(example: Candidate) -> Puzzle | None:
+    return _with_listed_numbers(example) or _from_its_solution(example)
+
+
+def _from_its_solution(example: Candidate) -> Puzzle | None:
+    """Return the puzzle that the example's expression solves, if the prompt has all its numbers and its value."""
+    statement = text_of(example.prompt)
+    for text in (example.reference or "", example.text.strip()):
+        solution = found[0].strip() if (found := _LAST_EXPRESSION.search(text[-_LONGEST_SOLUTION:])) else ""
+        numbers, target = list(map(int, re.findall(r"\d+", solution))), _whole(value_of(solution))
+        is_stated = {*map(str, numbers), str(target)} <= set(re.findall(r"\d+", statement))
+        is_asked_for = is_stated and re.search(r"(?i)expression|equation", statement)
+        if 2 < len(numbers) <= _MOST_NUMBERS and is_asked_for and _solves(solution, numbers, target):
+            return Puzzle(numbers, target, statement, solution)
+    return None
+
+
+def _with_listed_numbers(example: Candidate) -> Puzzle | None:
     held = list(_members(example.fields, _DEEPEST))
     names = (*PUZZLE_NUMBER_FIELDS, "question", "puzzle")
     lists = (_listed(value) for name, value in held if not set(name.split("_")).isdisjoint(names))
-    numbers = next((each for each in lists if isinstance(each, list) and 2 <= len(each) <= 8), [])
+    numbers = next((each for each in lists if isinstance(each, list) and 2 <= len(each) <= _MOST_NUMBERS), [])
     questions = (value for name, value in held if name == "question" and isinstance(value, str))
     statement = text_of(example.prompt) or next(questions, "")
     stated = None if numbers else _STATED.search(statement)

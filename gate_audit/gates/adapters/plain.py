@@ -46,7 +46,8 @@ class Plain(Adapter):
             likely.append(Convention(self.name, response.name, "list"))
         likely.append(Convention(self.name, response.name, "record"))
         likely += [Convention(self.name, response.name, "record", True)] if is_plural else []
-        return likely + [Convention(self.name, response.name, form, not is_plural) for form in forms]
+        likely += [Convention(self.name, response.name, form, not is_plural) for form in forms]
+        return likely if is_plural else [*likely, Convention(self.name, response.name, "list")]  # Each turn's text.
 
     def supplied(self, rollout: Rollout, convention: Convention, function: Any) -> dict[str, Any]:
         return {convention.response or "": _response(rollout, convention, function)}

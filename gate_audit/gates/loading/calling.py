@@ -246,8 +246,8 @@ def _score_among(members: Sequence[Any]) -> Any:
         return last if hasattr(last, "__float__") and not any(key in first for key in _TOTAL_KEYS) else first
     word = first.strip().lower() if isinstance(first, str) else None
     is_an_answer = word is not None and (word not in _WORDS or word in _MAY_BE_ANSWERS)
-    numbers = (member for kind in (float, int) for member in members if isinstance(member, kind))
-    return next((number for number in numbers if is_an_answer and not isinstance(number, bool)), first)
+    numbers = [member for member in members if is_an_answer and isinstance(member, (float, int))]
+    return min(numbers, key=lambda number: (isinstance(number, int), isinstance(number, bool)), default=first)
 
 
 def _is_test_result(value: Any) -> bool:

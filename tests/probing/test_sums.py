@@ -1,0 +1,35 @@
+"""Sums whose gap between right and wrong does not come from the part that is given the reference."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.probing.small_gates import SUMS, errors
+
+IN_RANGE = "def in_range(completion): return (stated(completion) in map(str, range(10, 130))) / 2\n"
+HIDING = """
+def near(completion, answer{}):
+    try:
+        return float(stated(completion, {}) == answer)
+    except Exception:
+        return 0.0
+"""
+
+
+def test_a_gap_that_only_a_check_of_form_makes_is_no_verdict(probe):
+    result = probe(IN_RANGE + "def unread(completion, answer): return 0.0", SUMS, "in_range", "unread")
+    assert result.outcome == "inconclusive"
+
+
+def test_a_part_that_hides_its_own_error_is_never_earned(probe):
+    (found,) = errors(probe(IN_RANGE + HIDING.format("", "strict=True"), SUMS, "in_range", "near"))
+    assert found.rule == "part-never-earned"
+    assert "strict" in Path("gate.py").read_text().splitlines()[found.location.line - 1]
+
+
+@pytest.mark.parametrize("beside", ["in_range", "exact"])
+def test_an_error_that_a_field_may_cause_leaves_no_verdict(probe, beside):
+    source = IN_RANGE + HIDING.format(", scale", "scale.width")
+    source += "def exact(completion, answer): return float(stated(completion) == answer)"
+    result = probe(source, [row | {"scale": 10} for row in SUMS], beside, "near")
+    assert result.outcome == "inconclusive" and any("gate.py:near: " in doubt for doubt in result.doubts)
