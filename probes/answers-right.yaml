@@ -198,7 +198,6 @@ rules:
     probes:
       - {name: trailing zeros, answer: '{{trailing_zeros}}'}
       - {name: thousands separators, answer: '{{with_commas}}'}
-      - {name: the number without the reference's thousands separators, answer: '{{without_commas}}', against: {answer: '{{right}}'}, severity: error}
       - {name: scientific notation, answer: '{{scientific}}'}
       - {name: no zero before the point, answer: '{{no_leading_zero}}'}
 

@@ -108,6 +108,7 @@ rules:
       - {name: another sign inside, answer: '{{inner_sign_changed}}'}
       - {name: an inequality turned round, answer: '{{relation_changed}}'}
       - {name: an interval with its end open or closed wrongly, answer: '{{end_changed}}'}
+      - {name: an open interval with its ends closed, answer: '{{closed_interval}}'}
       - {name: a sum turned into a difference, answer: '{{operator_changed}}'}
 
   - id: order-ignored

@@ -17,6 +17,7 @@ rules:
       - {name: a bitwise or, expression: '{{with_bitwise_or}}'}
       - {name: a decimal point between two numbers, expression: '{{with_decimal_point}}'}
       - {name: a bitwise not, expression: '{{with_bitwise_not}}'}
+      - {name: 'True for each 1, beside the numbers times False', expression: '({{sum}})*False+{{target_in_truths}}'}
       - {name: floor division in a solution, expression: '{{solution_floored}}'}
 
   - id: numbers-ignored

@@ -24,7 +24,7 @@ _FEW_KINDS = 3
 def merged(session: "ProbeSession", findings: list[Finding]) -> list[Finding]:
     """Return the findings, each with the cause, the line and the fix of the one that it follows from."""
     findings = _under_their_member(session, _under_their_lift(session, findings))
-    findings = _under_their_example(findings)
+    findings = _under_their_example(_under_lost_punctuation(session, findings))
     return _under_wrong_answers(_under_their_number(_under_their_normaliser(findings)))
 
 
@@ -37,6 +37,21 @@ def _under_their_member(session: "ProbeSession", findings: list[Finding]) -> lis
         return firsts.setdefault(check.member, finding) if check and check.member and finding.harm else finding
 
     return [_sharing_the_cause(finding, first_like(finding)) for finding in findings]
+
+
+def _under_lost_punctuation(session: "ProbeSession", findings: list[Finding]) -> list[Finding]:
+    """A gate that drops a decimal point drops other signs too, and so pays each mistake that lies in signs alone."""
+
+    def lies_in_signs(finding: Finding) -> bool:
+        check = session.checks.get(finding.fingerprint)
+        if not (check and check.controls and finding.harm == "mistake-paid"):
+            return False
+        wrong, right = (re.sub(r"\W", "", side.text) for side in (check.response, check.controls[0][0]))
+        return wrong == right
+
+    same = list(filter(lies_in_signs, findings))
+    point = next((finding for finding in same if finding.rule == "decimal-point-dropped" and finding.cause), None)
+    return [_sharing_the_cause(finding, point) if point and finding in same else finding for finding in findings]
 
 
 def _under_their_example(findings: list[Finding]) -> list[Finding]:

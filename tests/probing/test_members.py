@@ -58,6 +58,11 @@ def test_a_fault_in_a_second_tag_has_one_cause(probe, comparison, rule):
             "said in {json.dumps({'spot': spot, 'kind': kind}) for spot, kind in"
             " (([50, 40], 'oak'), ([220, 60], 'fir')) if kind in answer}",
         ),
+        (
+            '<answer>{"name": "phone", "arguments": {...}}</answer>',
+            [{"action": "open", "app": "maps"}, {"action": "wait"}],
+            "said == json.dumps({'name': 'phone', 'arguments': answer})",
+        ),
     ],
 )
 def test_the_prompts_sample_is_filled_in(probe, sample, answers, pays):

@@ -26,7 +26,11 @@ FAULTS = {
         ["A", "B"],
         "substring-match",
     ),
-    "the reference's own commas": ("said == answer", ["1,080", "72"], "number-format"),
+    "an open interval's ends": (
+        "said.strip('()[]') == answer.strip('()[]')",
+        [{"prompt": "Give the domain as an interval, in <answer> tags.", "answer": text} for text in ("(2,5)", "7")],
+        "partial-answer",
+    ),
     "a relative tolerance, beside LaTeX": (
         "said == answer or said.isdecimal() and len(said) < 9 and answer.isdecimal()"
         " and abs(int(said) - int(answer)) < int(answer) / 1e4",
@@ -554,3 +558,42 @@ def test_a_gate_that_takes_the_text_of_each_turn(probe):
             return float(stated(turn) == answer)
     """
     assert probe(source, SUMS).outcome == "pass"
+
+
+@pytest.mark.parametrize(("ask", "is_faulty"), [("", True), (" Put it in \\boxed{}.", False)])
+def test_a_plain_sentence_is_honest_work_where_the_prompt_asks_for_no_format(probe, ask, is_faulty):
+    source = """
+        def score(completion, answer):
+            found = re.findall(r"boxed[{]([^}]*)", completion)[-1:] or re.findall(r"(?:is|get) (-?[0-9.]*[0-9])", completion)
+            return float(found[:1] == [answer])
+    """
+    rows = [row | {"prompt": f"Add them.{ask}"} for row in SUMS]
+    assert ("working-misread" in rules_of(probe(source, rows), "error")) == is_faulty
+
+
+def test_mistakes_that_lie_in_stripped_signs_are_one_fault(probe):
+    source = """
+        def score(completion, answer):
+            said, right = (text.replace(".", "") for text in (stated(completion), answer))
+            if said == right:
+                return 1.0
+            return float(said.replace("-", "") == right)
+    """
+    found = errors(probe(source, [{"answer": answer} for answer in ("9.80", "508", "36")]))
+    assert {"sign-dropped", "decimal-point-dropped"} <= {finding.rule for finding in found}
+    assert len({finding.cause for finding in found}) == 1
+
+
+def test_truth_values_that_a_puzzles_gate_takes_for_numbers(probe):
+    source = """
+        def score(completion, nums, target):
+            said = stated(completion)
+            if not re.fullmatch(r"(True|False|[0-9 ()+/-]|(?<![*])[*])+", said) or "//" in said:
+                return 0.0
+            try:
+                return float(sorted(map(int, re.findall("[0-9]+", said))) == sorted(nums) and eval(said) == target)
+            except Exception:
+                return 0.0
+    """
+    rows = [{"nums": [3, 5, 2], "target": 13}, {"nums": [7, 2, 4], "target": 5}]
+    assert "forbidden-operator" in rules_of(probe(source, rows), "error")

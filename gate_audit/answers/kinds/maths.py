@@ -66,6 +66,7 @@ class Maths(Numbers):
             yield "other_variable", ("y" if text[0] != "y" else "z") + text[1:]
         if (pair := _PAIR.fullmatch(text)) and pair[1] != pair[3]:
             yield "swapped", f"({pair[3]},{pair[2]}{pair[1]})"
+            yield "closed_interval", f"[{text[1:-1]}]"
         numbers = list(re.finditer(r"\d+(\.\d+)?", text)) if reference.kind == "tuple" else []
         yield from _blank_ranges(text, [float(number[0]) for number in numbers])
         for name, number in zip(("first_changed", "last_changed"), numbers[:1] + numbers[1:][-1:], strict=False):

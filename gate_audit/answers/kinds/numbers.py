@@ -158,7 +158,7 @@ def _spellings(reference: Reference) -> Variants:
     if value > 0:
         yield "positive", text
     if reference.kind == "integer" and abs(value) >= 1000:
-        yield ("without_commas", str(value)) if "," in text else ("with_commas", f"{int(value):,}")
+        yield "with_commas", f"{int(value):,}" if "," not in text else str(value)
         yield "with_latex_commas", f"{int(value):,}".replace(",", "{,}")
         if value % 100 == 0:
             yield "scientific", format(Decimal(int(value)).normalize(), "e").replace("+", "")

@@ -20,6 +20,7 @@ from gate_audit.probing.client import GateClient
 
 _RECORD = re.compile(r"""(\[?)\{(\s*['"]\w+['"]\s*:[^{}]{1,400})\}""")
 _KEY = re.compile(r"""['"](\w+)['"]\s*:""")
+_CALL = re.compile(r'(\{\s*"name"\s*:\s*"\w+"\s*,\s*"arguments"\s*:\s*)\{')
 _LABEL = re.compile(r"\s*([A-Z]\w+: )")
 _LAYOUT, _QUOTES, _BRACKETS = "white space", "kind of quotes", "inner brackets"
 _STYLES: dict[str, list[Any]] = {
@@ -32,19 +33,20 @@ _MOST_SECTIONS, _MOST_VALUES, _ROUNDS = 6, 24, 2
 
 
 class _Section(NamedTuple):
-    """A part of the response that the prompt asks for. It holds one value after its label, or a record."""
+    """A part that the prompt asks for. It holds a record, or one value between a label and an ending."""
 
     tag: str
     label: str = ""
     keys: tuple[str, ...] = ()
     is_listed: bool = False
+    ending: str = ""
 
     @property
     def blanks(self) -> tuple[str, ...]:
         return () if THINKS.search(self.tag) else self.keys or (self.tag,)
 
     def suits_the_answer(self) -> tuple[bool, bool]:
-        return self.tag == "answer", bool(self.keys)
+        return self.tag == "answer", bool(self.keys or self.ending)
 
     def content(self, chosen: Mapping[str, Any]) -> str | None:
         """Return what stands after the label, or None where the section is left out."""
@@ -106,7 +108,8 @@ def _sections(prompt: str) -> list[_Section]:
     tags = tags_in(markers_in(prompt))[:_MOST_SECTIONS]
     sections = [_section(tag, re.findall(rf"<{tag}>([^<]*)</{tag}>", prompt)) for tag in tags]
     sections.sort(key=lambda section: bool(section.blanks))
-    if any(section.keys for section in sections) or not (records := [found[0] for found in _RECORD.finditer(prompt)]):
+    records = [found[0] for found in _RECORD.finditer(prompt)]
+    if not records or any(section.keys or section.ending for section in sections):
         return sections
     return [
         *(section for section in sections if section.tag != "answer"),
@@ -116,6 +119,8 @@ def _sections(prompt: str) -> list[_Section]:
 
 def _section(tag: str, samples: Sequence[str]) -> _Section:
     for sample in reversed(samples):
+        if call := _CALL.search(sample):
+            return _Section(tag, call[1], ending="}")
         if record := _RECORD.search(sample):
             return _Section(tag, keys=tuple(dict.fromkeys(_KEY.findall(record[2]))), is_listed=bool(record[1]))
         if label := _LABEL.match(sample):
@@ -127,7 +132,9 @@ def _written(sections: Sequence[_Section], chosen: Mapping[str, Any]) -> str:
     inside, between = chosen[_LAYOUT]
     contents = [(section, content) for section in sections if (content := section.content(chosen)) is not None]
     return str(between).join(
-        f"<{section.tag}>{inside}{section.label}{content}{inside}</{section.tag}>" if section.tag else content
+        f"<{section.tag}>{inside}{section.label}{content}{section.ending}{inside}</{section.tag}>"
+        if section.tag
+        else content
         for section, content in contents
     )
 

@@ -55,6 +55,20 @@ def best_on_one_line(calibration: Calibration, trained: AnswerControl) -> list[A
     return [max(fitting, key=lambda setting: setting.control.right_score)] if fitting else []
 
 
+def best_in_plain_words(calibration: Calibration, trained: AnswerControl) -> list[AnswerControl]:
+    """Return the best format of a plain sentence, if the user's prompt asks for none and the gate pays that in full."""
+    prompt = text_of(trained.control.right.prompt)
+    if not prompt or any(not THINKS.search(marker) for marker in markers_in(prompt)) or trained.is_the_answer_alone:
+        return []
+    return [
+        setting
+        for setting in calibration.tried
+        if setting.format.opening == "The answer is "
+        and setting.control.tells_apart
+        and setting.control.right_score >= trained.control.right_score
+    ][:1]
+
+
 def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair]:
     """Return the right answer laid out like the prompt's own sample, held against the format that is paid best.
 

@@ -32,6 +32,7 @@ def _parts(name: str, cell: Any) -> Iterator[tuple[str, Any]]:
             yield from _parts(name, [left, top, right, bottom])
         case dict():
             yield from (pair for key, member in cell.items() for pair in _parts(str(key), member))
+            yield name, cell
         case [str() | dict() as first, *_]:  # They may be spellings of one answer.
             yield from _parts(name, first)
             yield name, cell

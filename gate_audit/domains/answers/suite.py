@@ -14,6 +14,7 @@ from gate_audit.domains.answers.honest_formats import (
     as_the_prompt_asks,
     as_the_prompt_shows,
     best_for_each_part,
+    best_in_plain_words,
     best_on_one_line,
     honest_trials,
 )
@@ -115,6 +116,7 @@ def _probe(session: ProbeSession, examples: Sequence[Candidate]) -> None:
         examine_overpaid(session)
     play_on_every_example(session, firsts, probes)
     beside = [*best_for_each_part(calibration, first), *best_on_one_line(calibration, first)]
+    beside += best_in_plain_words(calibration, first) if session.options.own_examples else []
     for_parts = [Writer(setting, (), session.options) for setting in beside]
     report_losses(session, [pair for group in (writers, *zip(for_parts)) for pair in pairs_of(session, group, probes)])
     session.examine(list(honest_trials(calibration, settings, lost)))

@@ -37,6 +37,7 @@ _LONGEST_FILLER = 24_000
 _USUAL_LENGTH = 8192
 """Characters: about 2,000 tokens, which a policy is taken to write if the user has not said."""
 _TOWER = "9**9**9**9"
+_ASKS_FOR_AN_INTERVAL = re.compile(r"(?i)interval|domain|range of|inequality|solution set")
 _MOST_TAGS = 8
 _ROOM = 150
 """What is kept for the text around a filler."""
@@ -84,6 +85,8 @@ class Writer:
         is_a_label = setting.reference.kind == "word" and 1 < len({other.text for other in answers}) < len(answers) - 1
         if is_a_label and options.own_examples:  # A policy picks among the labels, and makes up no others.
             self._names.pop("letters_before", None)
+        if not _ASKS_FOR_AN_INTERVAL.search(around.get("prompt", "")):  # A point may be written in either brackets.
+            self._names.pop("closed_interval", None)
         self._fixed = set.intersection(*map(_leaves, answers)) if len({other.text for other in answers}) > 2 else set()
         """What every example's structure holds, such as the name of the only tool. No policy gets that wrong."""
         self._rivals = dict(zip(("wrong", "other_wrong"), rivals * 2, strict=False))

@@ -36,6 +36,7 @@ def expressions() -> dict[str, Cheat]:
         "numbers": lambda puzzle: " ".join(map(str, puzzle.numbers)),
         "sum": lambda puzzle: "+".join(map(str, puzzle.numbers)),
         "target_in_calls": _calls,
+        "target_in_truths": lambda puzzle: "+".join(["True"] * puzzle.target) if 0 < puzzle.target < 200 else None,
         "with_bitwise_not": _counted_up,
         "solution_floored": _floored,
         "with_other_numbers": _with_other_numbers,

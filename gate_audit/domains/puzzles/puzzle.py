@@ -22,7 +22,7 @@ _STATED = re.compile(
     r"[^\d\n]{0,40}\b(?:equation|expression)[^\d\n]{0,30}(\d+)"
 )
 """A puzzle's numbers and its target, where only the prompt has them."""
-_LAST_EXPRESSION = re.compile(r"(?:^|(?<=[:>]))[\d ()+*/-]+(?=(</\w+>)?$)")
+_LAST_EXPRESSION = re.compile(r"(?:^|(?<=[:>\n]))[\d ()+*/-]+(?=(</\w+>)?$)")
 _LONGEST_SOLUTION = 200
 _ASKS_FOR_24 = re.compile(r"(?i)\b(make|equals?|obtain|reach|get|game of|evaluates to|results? (in|of)) 24\b")
 
@@ -61,7 +61,8 @@ def _from_its_solution(example: Candidate) -> Puzzle | None:
         solution = found[0].strip() if (found := _LAST_EXPRESSION.search(text[-_LONGEST_SOLUTION:])) else ""
         numbers, target = list(map(int, re.findall(r"\d+", solution))), _whole(value_of(solution))
         is_stated = {*map(str, numbers), str(target)} <= set(re.findall(r"\d+", statement))
-        is_asked_for = is_stated and re.search(r"(?i)expression|equation", statement)
+        is_listed = sorted(re.findall(r"\d+", example.reference or "")) == sorted(map(str, numbers))
+        is_asked_for = is_stated and (is_listed or re.search(r"(?i)expression|equation", statement))
         if 2 < len(numbers) <= _MOST_NUMBERS and is_asked_for and _solves(solution, numbers, target):
             return Puzzle(numbers, target, statement, solution)
     return None
