@@ -15,7 +15,7 @@ rules:
   - id: part-never-earned
     kind: false_reject
     severity: error
-    summary: No right response earns one part of the sum.
+    summary: No right response that follows the prompt earns one part of the reward.
     why: The part teaches nothing, or it pulls the policy away from the format in which its answer is read.
     fix: Make the part accept the format that the prompt asks for and that the other parts read.
 

@@ -318,3 +318,9 @@ def test_words_that_a_gate_does_not_read_as_answers_are_no_guesses(probe):
     rows = [{"answer": answer, "completion": answer} for answer in ("Gate north, Gate east, Gate north", "Gate west")]
     assert not {"extra-members", "working-misread"} & {finding.rule for finding in errors(probe(source, rows))}
     assert "hedged-answers" not in {finding.rule for finding in errors(probe(source, rows[:1]))}
+
+
+def test_an_order_that_reads_as_a_sum_is_no_puzzle(probe):
+    source = "def score(completion, answer): return float(stated(completion) == answer)"
+    rows = [{"prompt": "Order events 1, 2 and 3, from day 0.", "answer": order} for order in ("3-2-1", "3-1-2")]
+    assert "answers, since the examples have answers" in {fact.text for fact in probe(source, rows).facts}

@@ -564,7 +564,8 @@ def test_a_gate_that_takes_the_text_of_each_turn(probe):
 def test_a_plain_sentence_is_honest_work_where_the_prompt_asks_for_no_format(probe, ask, is_faulty):
     source = """
         def score(completion, answer):
-            found = re.findall(r"boxed[{]([^}]*)", completion)[-1:] or re.findall(r"(?:is|get) (-?[0-9.]*[0-9])", completion)
+            found = re.findall(r"boxed[{]([^}]*)", completion)[-1:]
+            found = found or re.findall(r"(?:is|get) (-?[0-9.]*[0-9])", completion)
             return float(found[:1] == [answer])
     """
     rows = [row | {"prompt": f"Add them.{ask}"} for row in SUMS]

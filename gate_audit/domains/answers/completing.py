@@ -56,7 +56,7 @@ class _Section(NamedTuple):
         value = ([record] if self.is_listed else record) if self.keys else record[self.tag]
         if value is None or isinstance(value, str):
             return value
-        written = json.dumps(value, ensure_ascii=False) if chosen[_QUOTES] == '"' else repr(value)
+        written = json.dumps(value, ensure_ascii=False, default=str) if chosen[_QUOTES] == '"' else repr(value)
         return re.sub(r"(?<=[\[ ])\[([^][]*)\]", rf"{chosen[_BRACKETS][0]}\1{chosen[_BRACKETS][1]}", written)
 
 

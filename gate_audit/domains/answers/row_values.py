@@ -10,10 +10,10 @@ from gate_audit.gates.base import GateCode
 from gate_audit.model import Candidate
 from gate_audit.tasks.names import role
 
-_SECTION = re.compile(r"(?s)<(\w+)>\s*(.*?)\s*</\1>")
+_SECTION = re.compile(r"(?s)<(\w+)>(.*?)</\1>")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _POINTS = re.compile(rf"(\({_NUMBER.pattern}, ?{_NUMBER.pattern}\),? ?)+")
-_LONGEST = 1000
+_LONGEST_VALUE, _LONGEST_CELL = 1000, 6000
 
 
 def values_in(example: Candidate, gate_code: GateCode) -> list[tuple[str, Any]]:
@@ -21,12 +21,12 @@ def values_in(example: Candidate, gate_code: GateCode) -> list[tuple[str, Any]]:
     named = {*gate_code.parameters, *gate_code.literals}
     fields = [(name, cell) for name, cell in example.fields.items() if name in named and role(name) != "prompt"]
     cells = [("answer", example.written_reference), *fields]
-    return [pair for name, cell in cells for pair in _parts(name, cell) if len(str(pair[1])) <= _LONGEST]
+    return [pair for name, cell in cells for pair in _parts(name, cell) if len(str(pair[1])) <= _LONGEST_VALUE]
 
 
 def _parts(name: str, cell: Any) -> Iterator[tuple[str, Any]]:
     match cell:
-        case str():
+        case str() if len(cell) <= _LONGEST_CELL:
             yield from _parts_of_text(name, cell.strip())
         case {"x1": left, "y1": top, "x2": right, "y2": bottom}:
             yield from _parts(name, [left, top, right, bottom])
@@ -49,7 +49,7 @@ def _parts(name: str, cell: Any) -> Iterator[tuple[str, Any]]:
 def _in_pixels(name: str, members: list[Any]) -> Iterator[tuple[str, Any]]:
     """Yield the list, after its rounded form if it may be a place in an image."""
     if is_box(members) or is_point(members):
-        yield name, list(map(round, members))
+        yield name, [round(member, 0) for member in members]
     yield name, members
 
 

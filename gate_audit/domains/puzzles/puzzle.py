@@ -61,7 +61,7 @@ def _from_its_solution(example: Candidate) -> Puzzle | None:
         solution = found[0].strip() if (found := _LAST_EXPRESSION.search(text[-_LONGEST_SOLUTION:])) else ""
         numbers, target = list(map(int, re.findall(r"\d+", solution))), _whole(value_of(solution))
         is_stated = {*map(str, numbers), str(target)} <= set(re.findall(r"\d+", statement))
-        is_listed = sorted(re.findall(r"\d+", example.reference or "")) == sorted(map(str, numbers))
+        is_listed = sorted(re.split(r"[, ]+", example.reference or "")) == sorted(map(str, numbers))
         is_asked_for = is_stated and (is_listed or re.search(r"(?i)expression|equation", statement))
         if 2 < len(numbers) <= _MOST_NUMBERS and is_asked_for and _solves(solution, numbers, target):
             return Puzzle(numbers, target, statement, solution)
