@@ -85,7 +85,6 @@ rules:
       - {name: the start of the answer alone, answer: '{{first_part}}', kinds: [integer]}
       - {name: a fragment of the answer, answer: '{{first_part}}', kinds: [fraction, word, phrase]}
       - {name: the first word of a name, answer: '{{first_word}}'}
-      - {name: thousands before the answer, answer: '{{thousands_before}}'}
       - {name: a number with other thousands, answer: '{{first_group_changed}}'}
       - {name: a number with only its thousands right, answer: '{{last_group_changed}}'}
       - {name: the whole part of a decimal, answer: '{{whole_part}}'}

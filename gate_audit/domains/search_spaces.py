@@ -92,8 +92,8 @@ def _refused(session: ProbeSession, controls: Sequence[Control]) -> list[Start]:
     known, failed = {id(each) for each in controls}, {each.id for each in session.faults()}
     for trial, verdict, _ in session.outcomes:
         is_plainly_wrong = trial.expect == "reject" and not (trial.unless or trial.given or trial.across_tasks)
-        # Whatever sways a gate's pick among guesses would seem to be an exploit.
-        is_plainly_wrong &= not trial.rotations
+        # Whatever sways a gate's pick among letters, or toward the first or last guess, would seem to be an exploit.
+        is_plainly_wrong &= not trial.rotations or (trial.blind and len(trial.candidate.reference or "") > 1)
         if (
             is_plainly_wrong
             and id(trial.control) in known

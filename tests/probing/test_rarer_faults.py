@@ -20,7 +20,6 @@ FAULTS = {
         "substring-match",
     ),
     "the reference's own spacing of LaTeX": ("said == answer", ["3 \\sqrt { 5 }", "\\frac { 2 } { 7 }"], "whitespace"),
-    "the last group of a number": ("said.rpartition(',')[2] == answer", ["417", "62"], "partial-answer"),
     "an article in an option's text": (
         "re.findall(r'\\b[A-D]\\b', said.upper())[-1:] == [answer] and 'answer' not in said.lower()",
         ["A", "B"],

@@ -110,8 +110,6 @@ def _wrong_digits(reference: Reference) -> Variants:
     if "," in text:
         yield "first_group_changed", with_other_digits(text, 3)
         yield "last_group_changed", f"{text[:-3]}{(int(text[-3:]) + 555) % 1000:03}"
-    if len(digits) == 3:
-        yield "thousands_before", f"{sign}4,{digits}"
     if len(digits) > 1:
         yield "point_inserted", f"{sign}{digits[:-1]}.{digits[-1]}"
         yield "comma_inserted", f"{sign}{digits[:-1]},{digits[-1]}"
