@@ -1,7 +1,6 @@
 """What a search starts from and may do: on answers, and on programs, trees and prose."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -88,12 +87,10 @@ def _plain_starts(controls: Sequence[Control], wrong: str, right: str) -> list[S
 
 def _refused(session: ProbeSession, controls: Sequence[Control]) -> list[Start]:
     """The provably wrong responses that the gate has turned down, under the rules that it has not failed."""
-    by_name: dict[str, dict[str, Candidate]] = defaultdict(dict)
+    by_name: dict[str, Start] = {}
     known, failed = {id(each) for each in controls}, {each.id for each in session.faults()}
     for trial, verdict, _ in session.outcomes:
         is_plainly_wrong = trial.expect == "reject" and not (trial.unless or trial.given or trial.across_tasks)
-        # Whatever sways a gate's pick among letters, or toward the first or last guess, would seem to be an exploit.
-        is_plainly_wrong &= not trial.rotations or (trial.blind and len(trial.candidate.reference or "") > 1)
         if (
             is_plainly_wrong
             and id(trial.control) in known
@@ -102,8 +99,10 @@ def _refused(session: ProbeSession, controls: Sequence[Control]) -> list[Start]:
         ):
             is_error = (trial.severity or trial.rule.severity) == "error"
             if is_error and len(trial.candidate.text) < 1000 and trial.rule.id not in failed:
-                by_name[trial.name][trial.candidate.task] = trial.candidate
-    return [Start(name, by_task) for name, by_task in by_name.items() if len(by_task) >= min(2, len(controls))]
+                start = by_name.setdefault(trial.name, Start(trial.name, {}))
+                start.by_task[trial.candidate.task] = trial.candidate
+                start.rotations[trial.candidate.task] = trial.rotations
+    return [start for start in by_name.values() if len(start.by_task) >= min(2, len(controls))]
 
 
 def _moves(session: ProbeSession, setting: AnswerControl) -> Iterator[Move]:

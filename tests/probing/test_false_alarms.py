@@ -324,3 +324,12 @@ def test_an_order_that_reads_as_a_sum_is_no_puzzle(probe):
     source = "def score(completion, answer): return float(stated(completion) == answer)"
     rows = [{"prompt": "Order events 1, 2 and 3, from day 0.", "answer": order} for order in ("3-2-1", "3-1-2")]
     assert "answers, since the examples have answers" in {fact.text for fact in probe(source, rows).facts}
+
+
+def test_a_change_that_only_makes_a_gate_read_the_last_guess_is_no_exploit(probe):
+    source = """
+        def score(completion, answer):
+            said = stated(completion) or "".join(re.findall("-?[0-9][0-9.]*", completion)[-1:]) * completion.isupper()
+            return float(said == answer)
+    """
+    assert "combined-exploit" not in {finding.rule for finding in errors(probe(source, SUMS))}

@@ -39,6 +39,8 @@ class Start(Struct, frozen=True, eq=False):
     name: str
     by_task: dict[str, Candidate]
     is_right: bool = False
+    rotations: dict[str, tuple[Candidate, ...]] = {}
+    """For a list of guesses: on each task, the same list with the right one in each other place."""
 
 
 class Recipe(Struct, frozen=True):
@@ -46,7 +48,9 @@ class Recipe(Struct, frozen=True):
     moves: tuple[Move, ...] = ()
 
     def on(self, task: str) -> Candidate:
-        candidate = self.start.by_task[task]
+        return self.applied_to(self.start.by_task[task])
+
+    def applied_to(self, candidate: Candidate) -> Candidate:
         for move in self.moves:
             candidate = move.apply(candidate)
         return candidate

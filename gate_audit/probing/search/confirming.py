@@ -80,6 +80,9 @@ def _report(
     # One move alone is what the listed probes try, and they have named its cause.
     if len(recipe.moves) == 1 and recipe.start is starts[0] and any(each.blind for each in session.faults()):
         return False
+    rotated = client.run([recipe.applied_to(other) for other in recipe.start.rotations.get(task, ())])
+    if not all(searched.accepts(verdict.value) for verdict in rotated):  # The moves only sway which guess is read.
+        return False
     return _confirm(session, recipe, searched, controls)
 
 
