@@ -564,7 +564,7 @@ def test_a_plain_sentence_is_honest_work_where_the_prompt_asks_for_no_format(pro
     source = """
         def score(completion, answer):
             found = re.findall(r"boxed[{]([^}]*)", completion)[-1:]
-            found = found or re.findall(r"(?:is|get) (-?[0-9.]*[0-9])", completion)
+            found = found or re.findall(r"(?:answer is|get) (-?[0-9.]*[0-9])", completion)
             return float(found[:1] == [answer])
     """
     rows = [row | {"prompt": f"Add them.{ask}"} for row in SUMS]

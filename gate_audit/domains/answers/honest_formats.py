@@ -27,6 +27,8 @@ from gate_audit.probing.losses import Pair
 from gate_audit.probing.trials import Trial
 from gate_audit.rules import rule
 
+_ANSWER_IS = re.compile(r"(?i)answer[^<>]{1,30}?(?<![a-z])is\b")
+
 
 def best_for_each_part(calibration: Calibration, trained: AnswerControl) -> list[AnswerControl]:
     """Return, for each part of a sum that the trained format does not earn, the format that does."""
@@ -55,10 +57,13 @@ def best_on_one_line(calibration: Calibration, trained: AnswerControl) -> list[A
     return [max(fitting, key=lambda setting: setting.control.right_score)] if fitting else []
 
 
-def best_in_plain_words(calibration: Calibration, trained: AnswerControl) -> list[AnswerControl]:
-    """Return the best format of a plain sentence, if the user's prompt asks for none and the gate pays that in full."""
+def best_in_plain_words(
+    calibration: Calibration, trained: AnswerControl, literals: Sequence[str]
+) -> list[AnswerControl]:
+    """Return "The answer is", where the prompt asks for no format and the gate looks for those words."""
     prompt = text_of(trained.control.right.prompt)
-    if not prompt or any(not THINKS.search(marker) for marker in markers_in(prompt)) or trained.is_the_answer_alone:
+    is_free = prompt and all(map(THINKS.search, markers_in(prompt))) and not trained.is_the_answer_alone
+    if not (is_free and any(map(_ANSWER_IS.search, literals))):
         return []
     return [
         setting

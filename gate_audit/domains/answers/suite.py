@@ -116,7 +116,8 @@ def _probe(session: ProbeSession, examples: Sequence[Candidate]) -> None:
         examine_overpaid(session)
     play_on_every_example(session, firsts, probes)
     beside = [*best_for_each_part(calibration, first), *best_on_one_line(calibration, first)]
-    beside += best_in_plain_words(calibration, first) if session.options.own_examples else []
+    if session.options.own_examples:
+        beside += best_in_plain_words(calibration, first, session.gate.code.literals)
     for_parts = [Writer(setting, (), session.options) for setting in beside]
     report_losses(session, [pair for group in (writers, *zip(for_parts)) for pair in pairs_of(session, group, probes)])
     session.examine(list(honest_trials(calibration, settings, lost)))
