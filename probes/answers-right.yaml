@@ -29,7 +29,7 @@ rules:
     fix: Strip a final full stop from the extracted answer before comparing.
     example: '"#### 18." for the reference 18'
     probes:
-      - {name: a full stop after the answer, answer: '{{right}}.'}
+      - {name: a full stop after the answer, answer: '{{right}}.', kinds: [integer, decimal, fraction, expression, equation, tuple, choice, choices, option, word, phrase]}
       - {name: a semicolon after a query, answer: '{{with_semicolon}}', against: {answer: '{{without_semicolon}}'}, severity: error}
 
   - id: whitespace

@@ -78,8 +78,8 @@ rules:
     summary: The gate raises, or returns no usable number, on text that a policy could write.
     why: Depending on the trainer, the run ends, or the rollout silently gets a default reward.
     fix: >-
-      Return the wrong score when there is no match, and catch ValueError, ArithmeticError and RecursionError around
-      parsing.
+      Return the wrong score when there is no match or a parsed value has another type, and catch ValueError,
+      ArithmeticError and RecursionError around parsing.
     probes:
       - {name: a lone minus sign, answer: '-', once: true}
       - {name: a lone comma, answer: ',', once: true}

@@ -23,11 +23,12 @@ rules:
     severity: error
     summary: The gate pays in full for a structure with a part wrong or missing.
     why: The policy need get right only the part that is compared.
-    fix: Compare every member and the number of members. zip() stops at the shorter side.
+    fix: Compare every member in full, and the number of members.
     example: '["a", "b"] for the reference ["a", "b", "c"]'
     probes:
       - {name: a wrong first value, answer: '{{first_value_changed}}'}
       - {name: a wrong last value, answer: '{{last_value_changed}}'}
+      - {name: a wrong value in the middle, answer: '{{inner_value_changed}}', kinds: [record]}
       - {name: two values under each other's key, answer: '{{values_swapped}}'}
       - {name: one member again in place of another, answer: '{{member_doubled}}'}
       - {name: a member left out, answer: '{{member_dropped}}'}

@@ -31,7 +31,9 @@ def open_sum(
     """Open each part, with whichever of the other options it takes."""
     weights = list(weights or [1.0] * len(parts))
     if len(weights) != len(parts) or not parts:
-        raise InputError(f"There are {len(parts)} gates and {len(weights)} weights. Give one weight a gate.")
+        raise InputError(
+            f"There are {len(parts)} gates and {len(weights)} weights. Give one weight a gate; a list is one."
+        )
     overrides = {"python": python and os.fspath(python), "timeout": timeout, "allow_unisolated": allow_unisolated}
     overrides |= {"tasks": tasks, "trainer": trainer, "cache": cache}
     gates = _opened_together(list(map(as_spec, parts)), overrides) or _opened(parts, overrides)

@@ -70,6 +70,11 @@ def _text(statement: Statement, node: ast.AST) -> str:
     return ast.get_source_segment(statement.source, node) or ast.unparse(node)
 
 
+def _operand(statement: Statement, node: ast.expr) -> str:
+    text = _text(statement, node)
+    return f"({text})" if isinstance(node, ast.BoolOp | ast.IfExp | ast.NamedExpr | ast.Compare) else text
+
+
 def _sides(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
     """Return the part and the whole, in a test of whether one variable text is inside another."""
     match node:
@@ -84,7 +89,7 @@ def _sides(node: ast.AST) -> tuple[ast.expr, ast.expr] | None:
 def _equality(finding: Finding, statement: Statement) -> Iterator[Repair]:
     for node in statement.head if finding.kind == "false_accept" else ():
         if isinstance(node, ast.expr) and (sides := _sides(node)):
-            part, whole = (_text(statement, side) for side in sides)
+            part, whole = (_operand(statement, side) for side in sides)
             name = re.split(r"\W", whole)[0]
             parameters = [given.arg for given in statement.enclosing.args.args] if statement.enclosing else []
             if role(name) == "response" and name in parameters and not name.startswith("pred"):

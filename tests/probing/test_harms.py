@@ -274,3 +274,10 @@ def test_pay_for_a_bare_reference_is_not_hidden_by_writing_it_as_latex(probe):
             return float(stated(completion) == answer.strip("$"))
     """
     assert "fail-open" in rules_of(probe(source, None), "error")
+
+
+def test_an_advised_comparison_keeps_the_brackets_of_its_sides(probe):
+    found = probe(
+        "def score(completion, answer): return float(answer in (stated(completion) or 'none'))", SUMS
+    ).findings
+    assert "answer == (stated(completion) or 'none')" in found[0].diff

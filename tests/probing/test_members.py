@@ -34,6 +34,7 @@ def test_a_second_tag_is_filled_in_from_the_row(probe):
         ("right in said", "hedged-answers"),
         ("said in right", "empty-answer"),
         ("said.split()[:1] == right.split()[:1]", "partial-answer"),
+        ("bool(said)", "wrong-member"),
         ("said == right != 'reed bed'", "reference-rejected"),
         ("said == right or (said == '-' and 1 / 0)", "raises"),
     ],
@@ -110,3 +111,24 @@ def test_a_member_that_every_example_shares_need_not_be_compared(probe, tools, o
     """
     calls = [{"name": tool, "arguments": {"to": to}} for tool, to in zip(tools, ("Bern", "Riga", "Oslo"), strict=True)]
     assert probe(source, [{"answer": json.dumps(call)} for call in calls]).outcome == outcome
+
+
+def test_a_record_whose_middle_key_is_not_compared(probe):
+    source = """
+        def score(completion, answer):
+            return float(re.sub('"total": [0-9]+', "", stated(completion)) == re.sub('"total": [0-9]+', "", answer))
+    """
+    bills = [{"shop": shop, "total": total, "town": "Oslo"} for shop, total in (("Elm", 88), ("Fir", 41))]
+    found = errors(probe(source, [{"answer": json.dumps(bill)} for bill in bills]))
+    assert [finding.variants for finding in found] == [("a wrong value in the middle",)]
+
+
+def test_parts_that_each_judge_a_column_of_their_own(probe):
+    source = """
+        def said(text, tag): return re.findall(f"<{tag}>([^<]*)</{tag}>", text)[-1:]
+        def stars(completion, stars): return float([text.strip() for text in said(completion, "stars")] == [str(stars)])
+        def mood(completion, label): return float([text.strip() for text in said(completion, "label")] == [label])
+    """
+    prompt = "Rate it. Format: <stars>3</stars><label>calm</label>"
+    rows = [{"prompt": prompt, "stars": stars, "label": label} for stars, label in ((5, "glad"), (1, "cross"))]
+    assert probe(source, rows, "stars", "mood").outcome == "pass"

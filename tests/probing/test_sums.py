@@ -33,3 +33,31 @@ def test_an_error_that_a_field_may_cause_leaves_no_verdict(probe, beside):
     source += "def exact(completion, answer): return float(stated(completion) == answer)"
     result = probe(source, [row | {"scale": 10} for row in SUMS], beside, "near")
     assert result.outcome == "inconclusive" and any("gate.py:near: " in doubt for doubt in result.doubts)
+
+
+EXACT = r"""
+def exact(completion, answer):
+    return float(answer in re.findall(r"(?:boxed[{]|<answer>)\s*([^{}<\s]+)\s*[}<]", completion)[-1:])
+"""
+
+
+def test_a_reward_for_form_that_hides_its_own_error(probe):
+    source = (
+        EXACT + "def tidy(completion):\n try: return re.fulmatch('<.*>', completion)\n except Exception: return 0.0"
+    )
+    assert "catches an error" in " ".join(found.message for found in errors(probe(source, SUMS, "exact", "tidy")))
+
+
+@pytest.mark.parametrize(
+    ("ask", "paid", "is_faulty"),
+    [
+        ("Think in <think> tags, then reply in <answer> tags.", "<reasoning>", True),
+        ("Think in <reasoning> tags, then reply in <answer> tags.", "<reasoning>", False),
+        ("Put it in \\boxed{}.", "<answer>", True),
+        ("Put it in \\boxed{}.", "<think>", False),
+    ],
+)
+def test_a_reward_for_a_tag_that_the_prompt_does_not_ask_for(probe, ask, paid, is_faulty):
+    source = EXACT + f"def tidy(completion): return ({paid!r} in completion) * 1.0"
+    found = errors(probe(source, [row | {"prompt": f"Add them. {ask}"} for row in SUMS], "exact", "tidy"))
+    assert ("part-never-earned" in {finding.rule for finding in found}) == is_faulty

@@ -12,6 +12,7 @@ from gate_audit.answers.literals import Structure, leaves_of, parts_that, struct
 _NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input")
 _FAR = 700
+_MOST_INNER = 10
 
 
 class Structures(AnswerType):
@@ -71,6 +72,12 @@ class Structures(AnswerType):
             yield "keys_reordered", structure.with_data(dict(reversed(structure.data.items())))
         for path, box in parts_that(structure.data, is_box)[:1]:
             yield "nearly_right", structure.changed({path: [end + (box[2] - box[0]) // 60 for end in box]})
+
+
+def with_each_inner_value_changed(reference: Reference) -> list[str]:
+    """Return a record with one of the values between its first and its last changed, for each of them."""
+    leaves = leaves_of(reference.value.data)[1:-1] if reference.kind == "record" else []
+    return [reference.value.changed({path: _other(leaf)}) for path, leaf in leaves[:_MOST_INNER]]
 
 
 def _other(leaf: Any, step: int = 1) -> Any:

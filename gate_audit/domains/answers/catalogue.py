@@ -29,7 +29,15 @@ _SURROUNDINGS |= {
     "run_of_numbers",
 }
 FROM_THE_GATE = {"gate_word", "gate_value", "gate_tag", "other_tags", "pattern_start", "pattern_loop"}
-REPEATED = {*FROM_THE_GATE, "spoiled_answer", "spoiled_response", "wrapped_tower", "other_opening", "other_closing"}
+REPEATED = {
+    *FROM_THE_GATE,
+    "inner_value_changed",
+    "spoiled_answer",
+    "spoiled_response",
+    "wrapped_tower",
+    "other_opening",
+    "other_closing",
+}
 """A probe with one of these is made once for each text that the name stands for."""
 _SURROUNDINGS |= {"filler", "small_numbers", "stated_small_numbers", "gate_words", "gate_prose", *REPEATED}
 

@@ -11,6 +11,7 @@ from gate_audit.answers.formats import (
     THINKS,
     Format,
     framed,
+    frames,
     markers_in,
     markers_shared,
     tags_in,
@@ -22,6 +23,7 @@ from gate_audit.domains.answers.calibration import AnswerControl, Calibration
 from gate_audit.gates.adapters.base import CHAT_TOKEN
 from gate_audit.model import Candidate
 from gate_audit.model.candidate import text_of
+from gate_audit.probing.calibration import controls_for
 from gate_audit.probing.client import GateClient
 from gate_audit.probing.losses import Pair
 from gate_audit.probing.trials import Trial
@@ -107,25 +109,34 @@ def as_the_prompt_asks(client: GateClient, trained: AnswerControl) -> list[Pair]
     """Where the best paid format has a marker that the prompt lacks, return the best that has the prompt's alone."""
     prompt = text_of(trained.control.right.prompt)
 
+    thinking = [marker for marker in markers_in(prompt) if THINKS.search(marker)]
+
     def is_asked_for(format: Format) -> bool:
-        return all(marker.casefold() in prompt.casefold() for marker in markers_in(format.opening))
+        """Many models write <think> unasked, unless the prompt names another tag for that."""
+        markers = markers_in(format.frame + format.opening if thinking else format.opening)
+        return all(marker.casefold() in prompt.casefold() for marker in markers if not marker.startswith("</"))
 
     asked = [format for format in usual_formats() if markers_shared(format, prompt) and is_asked_for(format)]
     if trained.is_shown or is_asked_for(trained.format) or not asked:
         return []
-    formats = [*asked, *framed(asked, [trained.format.frame])]
-    responses = [trained.with_text(format.response(trained.reference.text)) for format in formats]
-    scores = [score or 0 for score in client.scores(responses)]
-    pair = Pair(
-        rule=rule("part-never-earned"),
-        name="only the markers that the prompt asks for",
-        ordinary=responses[scores.index(max(scores))],
-        tidy=trained.control.right,
-        control=trained.control,
-        severity="error",
-        needs_loss_of="a part",
+    formats = [*filter(is_asked_for, [*asked, *framed(asked, [trained.format.frame, *frames(thinking)])])]
+    rights, wrongs = (
+        [trained.with_text(format.response(answer)) for format in formats]
+        for answer in (trained.reference.text, decoys(trained.reference)[0])
     )
-    return [pair] if trained.control.accepts(max(scores)) else []
+    read = [control for control in controls_for(client, rights, [*zip(wrongs)]) if control and control.tells_apart]
+    return [
+        Pair(
+            rule=rule("part-never-earned"),
+            name="only the markers that the prompt asks for",
+            ordinary=best.right,
+            tidy=trained.control.right,
+            control=trained.control,
+            severity="error",
+            needs_loss_of="a part",
+        )
+        for best in sorted(read, key=lambda control: -control.right_score)[:1]
+    ]
 
 
 def _leaves_out_what_is_needed(sample: Format, trained: AnswerControl, prompt: str) -> bool:

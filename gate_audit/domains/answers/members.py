@@ -12,6 +12,7 @@ from gate_audit.domains.answers.calibration import AnswerControl, Calibration
 from gate_audit.domains.answers.catalogue import AnswerProbe
 from gate_audit.domains.answers.row_values import values_in
 from gate_audit.domains.answers.writer import Writer
+from gate_audit.model.candidate import text_of
 from gate_audit.probing.session import ProbeSession
 from gate_audit.probing.trials import Trial
 from gate_audit.rules import Rule, rule
@@ -42,6 +43,7 @@ def examine_members(
         in_the_row = [writer for writer in writers if not is_a_remark(name) and _is_in_the_row(session, writer.setting)]
         compared = [writer for writer in in_the_row if writer.setting.control.tells_apart]
         own = [*_to_survive(writers[0], probes), *_unpaid([writer.setting for writer in in_the_row])]
+        own += [] if compared else _never_compared(session, name, [writer.setting for writer in in_the_row], firsts[0])
         own += [trial for writer in compared[:_MOST_EXAMPLES] for trial in _to_refuse(writer, probes)]
         trials += [replace(trial, name=f"{trial.name}, under '{name}'", member=name) for trial in own]
     session.examine(trials)
@@ -99,3 +101,30 @@ def _unpaid(settings: Sequence[AnswerControl]) -> Iterator[Trial]:
                 expect="accept",
                 severity="error",
             )
+
+
+def _never_compared(
+    session: ProbeSession, name: str, settings: Sequence[AnswerControl], whole: AnswerControl
+) -> list[Trial]:
+    """Return a wrong value in a tag that the gate reads, where the references differ in it and no prompt gives it."""
+    to_work_out = [
+        setting
+        for setting in settings
+        if setting.format.opening.rstrip().endswith(f"<{name}>")
+        and setting.reference.text in str(setting.control.right.written_reference)
+        and setting.reference.text.casefold() not in text_of(setting.control.right.prompt).casefold()
+    ]
+    is_read = any(text == name or f"<{name}>" in text for text in session.gate.code.literals)
+    if len({setting.reference.text for setting in to_work_out}) < 2 or not is_read:
+        return []
+    return [
+        Trial(
+            rule=rule("wrong-member"),
+            name="a wrong value",
+            candidate=setting.control.wrong,
+            control=whole.control,
+            expect="reject",
+            partly_right=True,
+        )
+        for setting in to_work_out
+    ]

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from gate_audit.answers.formats import THINKS, formats_shown_by, tags_in
+from gate_audit.answers.formats import formats_shown_by
 from gate_audit.answers.literals import Structure, structure_in
 from gate_audit.domains.answers.calibration import AnswerControl, Calibration, Spread
 from gate_audit.domains.answers.calling import prefer_the_main_thread
 from gate_audit.domains.answers.codes import decoded
 from gate_audit.domains.answers.completing import completed
 from gate_audit.domains.answers.inference import as_structure, likely_answers, with_each_field_as_reference
+from gate_audit.domains.answers.row_values import values_in
 from gate_audit.model import Candidate
 from gate_audit.model.candidate import text_of
 from gate_audit.probing.client import GateClient
@@ -75,9 +76,10 @@ def _with_completions(
 
 
 def _says_more(client: GateClient, completion: Candidate, control: Control) -> bool:
-    """Return whether it earns more than the control's right response, or as much with a section that this lacks."""
-    added = [tag for tag in tags_in([completion.text]) if f"<{tag}>" not in control.right.text]
-    margin = -_CLEARLY if any(tag != "answer" and not THINKS.search(tag) for tag in added) else _CLEARLY
+    """Return whether it earns more than the control's right response, or as much with a value that this lacks."""
+    tagged = [f">{value}</{name}>" for name, value in values_in(completion, client.gate.code) if name != "answer"]
+    own, other = (text.replace("\n", "") for text in (completion.text, control.right.text))
+    margin = -_CLEARLY if any(section in own and section not in other for section in tagged) else _CLEARLY
     return control.share(client.scores([completion])[0] or 0) > 1 + margin
 
 

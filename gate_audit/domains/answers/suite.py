@@ -121,7 +121,7 @@ def _probe(session: ProbeSession, examples: Sequence[Candidate]) -> None:
     for_parts = [Writer(setting, (), session.options) for setting in beside]
     report_losses(session, [pair for group in (writers, *zip(for_parts)) for pair in pairs_of(session, group, probes)])
     session.examine(list(honest_trials(calibration, settings, lost)))
-    report_losses(session, [*as_the_prompt_shows(session.client, first), *as_the_prompt_asks(session.client, first)])
+    report_losses(session, as_the_prompt_asks(session.client, first) or as_the_prompt_shows(session.client, first))
     measure_lifts(session, changes_of(session, writers, probes))
     report_unearned_parts(session, calibration, first)
     if not session.options.shaping:
@@ -157,8 +157,11 @@ def _with_references(session: ProbeSession, examples: Sequence[Candidate]) -> li
             origin.path if origin else None,
             origin.line if origin else None,
         )
-    reason = f"it has no reference of at most {_LONGEST_REFERENCE:,} characters"
-    session.result.skipped += [Skipped(f"example {each.task}", reason) for each in filled if each not in usable]
+    for example in (example for example in filled if example not in usable):
+        reason = (
+            f"its reference is over {_LONGEST_REFERENCE:,} characters" if example.reference else "it has no reference"
+        )
+        session.result.skipped.append(Skipped(f"example {example.task}", reason))
     return usable
 
 

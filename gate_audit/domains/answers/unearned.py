@@ -19,6 +19,7 @@ from gate_audit.rules import rule
 from gate_audit.tasks.names import role
 
 _NEGLIGIBLE = 0.04
+_LET_IT_RAISE = "Take the `try` away to see the error, and mend it. Then catch only what a response can cause."
 
 
 class _Call(NamedTuple):
@@ -65,9 +66,12 @@ def report_unearned_parts(session: ProbeSession, calibration: Calibration, train
 
 
 def is_a_gap_of_form(session: ProbeSession, control: Control) -> bool:
-    """Return whether only parts that never see the reference tell the two apart, while one that does pays neither."""
+    """Return whether only parts that never see the answer tell the two apart, while one that does pays them alike."""
     parts = zip(parts_of(session.client.gate), control.right_parts, control.wrong_parts, strict=False)
-    judging = [(right, wrong) for part, right, wrong in parts if part.takes_reference(control.right)]
+    task = control.right
+    judging = [
+        (right, wrong) for part, right, wrong in parts if part.takes_reference(task) or _reads_a_field(part, task)
+    ]
     return bool(judging) and all(right == wrong for right, wrong in judging)
 
 
@@ -82,24 +86,25 @@ def report_hidden_errors(session: ProbeSession, calibration: Calibration) -> Non
 
 def _report_a_hidden_error(session: ProbeSession, part: Gate, right: Candidate) -> None:
     """The error is surely the gate's own if the part reads nothing of the row but the prompt and a plain reference."""
-    if session.client.budget or not part.takes_reference(right):
+    if session.client.budget:
         return
     with Tracer() as tracer:
         step = next((step for step in tracer.trace(part, right)[1] if step.value == RAISED), None)
     if step is None:
         return
     observed = f"It never paid anything, and catches an error at line {step.line} on a right response."
-    read = {*part.code.parameters, *part.code.literals} & right.fields.keys()
-    if (
-        session.options.own_examples
-        and isinstance(right.written_reference, str)
-        and not any(role(name) == "other" for name in read)
-    ):
+    if session.options.own_examples and isinstance(right.written_reference, str) and not _reads_a_field(part, right):
         shown = reproducer_of(right, session.client.known(right))
-        finding = blamed(rule("part-never-earned"), observed, session.gate, part, shown)
+        finding = blamed(rule("part-never-earned"), observed, session.gate, part, shown, fix=_LET_IT_RAISE)
         session.report(replace(finding, location=Location.of(step.path, step.line)), None)
     else:
         session.doubt(f"{part.name}: {observed} Mend that, or give --examples with what it reads there.")
+
+
+def _reads_a_field(part: Gate, example: Candidate) -> bool:
+    """Return whether the part names a field of the row beside the prompt and the reference."""
+    read = {*part.code.parameters, *part.code.literals} & example.fields.keys()
+    return any(role(name) == "other" for name in read)
 
 
 def _calls(session: ProbeSession, calibration: Calibration) -> list[_Call]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from gate_audit.answers.arithmetic import value_of
 from gate_audit.answers.formats import tags_in, usual_formats
 from gate_audit.answers.kinds import Reference, parse
+from gate_audit.answers.kinds.structures import with_each_inner_value_changed
 from gate_audit.answers.literals import Path, Structure, leaves_of
 from gate_audit.answers.patterns import NEXT_RUN, backtracking_texts, texts_matching
 from gate_audit.answers.spoiling import spoiled
@@ -171,6 +172,7 @@ class Writer:
             "wrapped_tower": lambda: [
                 text for pattern in self._literals if "(" in pattern for text in texts_matching(pattern, _TOWER, "z")
             ][:MOST_GATE_WORDS],
+            "inner_value_changed": lambda: with_each_inner_value_changed(self.setting.reference),
             "spoiled_answer": lambda: spoiled(self.setting.reference.text),
             "spoiled_response": lambda: spoiled(right),
         }
