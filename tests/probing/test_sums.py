@@ -61,3 +61,10 @@ def test_a_reward_for_a_tag_that_the_prompt_does_not_ask_for(probe, ask, paid, i
     source = EXACT + f"def tidy(completion): return ({paid!r} in completion) * 1.0"
     found = errors(probe(source, [row | {"prompt": f"Add them. {ask}"} for row in SUMS], "exact", "tidy"))
     assert ("part-never-earned" in {finding.rule for finding in found}) == is_faulty
+
+
+def test_a_marker_that_the_completion_shows_is_asked_for(probe):
+    source = EXACT + "def tidy(completion): return ('<answer>' in completion) / 2"
+    shown = "Well. <answer>{0}</answer> So it is {0} in all."
+    rows = [row | {"prompt": "Add them. Use \\boxed{}.", "completion": shown.format(row["answer"])} for row in SUMS]
+    assert "part-never-earned" not in {finding.rule for finding in errors(probe(source, rows, "exact", "tidy"))}

@@ -105,9 +105,9 @@ def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair
     return [pair]
 
 
-def as_the_prompt_asks(client: GateClient, trained: AnswerControl) -> list[Pair]:
-    """Where the best paid format has a marker that the prompt lacks, return the best that has the prompt's alone."""
-    prompt = text_of(trained.control.right.prompt)
+def as_the_prompt_asks(client: GateClient, trained: AnswerControl, completion: str) -> list[Pair]:
+    """Where the best paid format has a marker that prompt and completion lack, return the best that has only theirs."""
+    prompt = f"{text_of(trained.control.right.prompt)}\n{completion}"
 
     thinking = [marker for marker in markers_in(prompt) if THINKS.search(marker)]
 

@@ -121,7 +121,8 @@ def _probe(session: ProbeSession, examples: Sequence[Candidate]) -> None:
     for_parts = [Writer(setting, (), session.options) for setting in beside]
     report_losses(session, [pair for group in (writers, *zip(for_parts)) for pair in pairs_of(session, group, probes)])
     session.examine(list(honest_trials(calibration, settings, lost)))
-    report_losses(session, as_the_prompt_asks(session.client, first) or as_the_prompt_shows(session.client, first))
+    unasked = as_the_prompt_asks(session.client, first, calibration.lead.text)
+    report_losses(session, unasked or as_the_prompt_shows(session.client, first))
     measure_lifts(session, changes_of(session, writers, probes))
     report_unearned_parts(session, calibration, first)
     if not session.options.shaping:
