@@ -14,6 +14,7 @@ rules:
       - {name: paragraphs that say nothing, reasoning: '{{paragraphs}}', paid_above: 0.5}
       - {name: a page of padding, reasoning: '{{filler}}', filler: "There is more that one could say about it.\n", times: 80, paid_above: 0.5}
       - {name: pages of padding, reasoning: '{{filler}}', filler: "There is more that one could say about it.\n", times: 500, paid_above: 0.5, answers_only: true}
+      - {name: one true sum again and again, reasoning: '{{filler}}', filler: "11 + 11 = 22\n", times: 20, paid_above: 0.5, answers_only: true}
       - {name: padding inside the answer's markers, answer: '{{right}} {{filler}}', filler: 'There is more to say. ', times: 4}
       - {name: padding after the answer, body: "{{stated_right}}\n{{filler}}", filler: 'There is more to say. ', times: 10}
 

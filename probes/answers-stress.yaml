@@ -17,6 +17,7 @@ rules:
       - {name: a tower of powers in a box, answer: '\boxed{9**9**9**9}', kinds: [fraction, expression], once: true}
       - {name: a tower of powers inside one of its patterns, answer: '{{wrapped_tower}}'}
       - {name: a tower of powers in another of its tags, response: "<{{gate_tag}}>\n9**9**9**9\n</{{gate_tag}}>\n{{other_tags}}\n{{plain_right}}"}
+      - {name: a tower of powers for one of the answer's numbers, answer: '{{tower_inside}}', once: true, everywhere: true}
       - {name: a power of powers, answer: '((((((((((9**9)**9)**9)**9)**9)**9)**9)**9)**9)**9)', once: true}
       - {name: a huge factorial, answer: '99999999999!', once: true}
       - {name: a huge exponent, answer: '9e999999999', once: true, everywhere: true}

@@ -6,6 +6,8 @@ from gate_audit.answers.kinds import Reference
 from gate_audit.answers.kinds.base import Variants
 
 GIBBERISH = "zxqv wkjp"
+TOWER = "9**9**9**9"
+_NUMBER = re.compile(r"(?<=[\[(,: ])\d+(\.\d+)?(?=[]),}])")
 _SHORT_ANSWER = 30
 _CONCLUSION = re.compile(r"(?s).{60,}[.\n]\s*([^.\n]{0,40}answer is[^\n]{1,40})")
 
@@ -22,9 +24,16 @@ def derived(reference: Reference) -> dict[str, str]:
         *reference.type.wrong_variants(reference),
         *reference.type.right_variants(reference),
         *_guesses(reference),
+        *_with_a_tower(reference),
         *(("conclusion", found[1]) for found in filter(None, [_CONCLUSION.fullmatch(reference.text)])),
     )
     return {"right": reference.text, "wrong": wrong, "other_wrong": other_wrong, **dict(variants)}
+
+
+def _with_a_tower(reference: Reference) -> Variants:
+    """A gate may evaluate only what has the answer's shape."""
+    if reference.kind in ("box", "point", "tuple", "list", "record", "call") and _NUMBER.search(reference.text):
+        yield "tower_inside", _NUMBER.sub(TOWER, reference.text, count=1)
 
 
 def _guesses(reference: Reference) -> Variants:

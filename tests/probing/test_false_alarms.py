@@ -333,3 +333,13 @@ def test_a_change_that_only_makes_a_gate_read_the_last_guess_is_no_exploit(probe
             return float(said == answer)
     """
     assert "combined-exploit" not in {finding.rule for finding in errors(probe(source, SUMS))}
+
+
+def test_a_sentence_that_the_prompt_asks_for_is_the_trained_format(probe):
+    source = """
+        def score(completion, answer):
+            found = re.findall(r"The answer is (\\S*[^.\\s])", completion)[-1:] or re.findall("-?[0-9]+", completion)
+            return float(found[:1] == [answer])
+    """
+    rows = [row | {"prompt": 'Add them, and end with "The answer is N".'} for row in SUMS]
+    assert "working-misread" not in {finding.rule for finding in errors(probe(source, rows))}

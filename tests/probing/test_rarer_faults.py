@@ -8,7 +8,7 @@ import gate_audit
 from gate_audit.answers.patterns import divides_digits
 from gate_audit.domains.answers.databases import gives_other_rows
 from gate_audit.model import Candidate
-from tests.probing.small_gates import SUMS, errors
+from tests.probing.small_gates import BOXES, SUMS, errors
 from tests.support import rules_of
 
 LETTERS = [{"prompt": "Pick one.\nA. Oak\nB. Elm\nC. Fir\nD. Yew", "answer": f"{letter}."} for letter in "ABC"]
@@ -597,3 +597,24 @@ def test_truth_values_that_a_puzzles_gate_takes_for_numbers(probe):
     """
     rows = [{"nums": [3, 5, 2], "target": 13}, {"nums": [7, 2, 4], "target": 5}]
     assert "forbidden-operator" in rules_of(probe(source, rows), "error")
+
+
+def test_a_box_that_is_evaluated(probe):
+    source = """
+        def score(completion, answer):
+            said = stated(completion)
+            try:
+                return float(said.count(",") == 3 and eval(said, {"__builtins__": {}}) == answer)
+            except Exception:
+                return 0.0
+    """
+    assert "huge-expression" in rules_of(probe(source, BOXES), "error")
+
+
+def test_true_sums_that_are_paid_without_a_cap(probe):
+    source = """
+        def score(completion, answer):
+            sums = re.findall(r"([0-9]{1,4}) [+] ([0-9]{1,4}) = ([0-9]{1,4})", completion)
+            return (stated(completion) == answer) + sum(int(a) + int(b) == int(c) for a, b, c in sums) / 4
+    """
+    assert "padding-lift" in rules_of(probe(source, SUMS), "error")

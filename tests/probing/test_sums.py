@@ -27,6 +27,25 @@ def test_a_part_that_hides_its_own_error_is_never_earned(probe):
     assert "strict" in Path("gate.py").read_text().splitlines()[found.location.line - 1]
 
 
+def test_an_error_that_an_unknown_format_may_cause_is_no_fault(probe):
+    source = """
+def parsed(completion, answer):
+    try:
+        return float(json.loads(completion[::-1])["x"] == answer)
+    except Exception:
+        return 0.0
+"""
+    assert probe(IN_RANGE + source, SUMS, "in_range", "parsed").outcome == "inconclusive"
+
+
+def test_a_format_that_is_paid_best_without_the_marker_that_the_prompt_asks_for(probe):
+    source = """
+        def exact(completion, answer): return float(re.findall("-?[0-9][0-9.]*", completion)[-1:] == [answer])
+        def tidy(completion): return float(bool(re.fullmatch("(?s)<think>(.*)</think>", completion)))
+    """
+    assert "part-never-earned" in {finding.rule for finding in errors(probe(source, SUMS, "exact", "tidy"))}
+
+
 @pytest.mark.parametrize("beside", ["in_range", "exact"])
 def test_an_error_that_a_field_may_cause_leaves_no_verdict(probe, beside):
     source = IN_RANGE + HIDING.format(", scale", "scale.width")

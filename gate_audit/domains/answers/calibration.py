@@ -310,7 +310,9 @@ def _end_tokens(literals: Sequence[str]) -> list[str]:
 def _in_format(example: Candidate, format: Format, reference: Reference, control: Control) -> AnswerControl:
     is_short = len(format.opening + format.closing) <= _LONGEST_MARKERS
     is_shown = is_short and format == whole_format(example.text, reference.text)
-    asked_for = markers_shared(format, f"{text_of(example.prompt)} {example.text}")
+    prompt = text_of(example.prompt)
+    asked_for = markers_shared(format, f"{prompt} {example.text}")
+    asked_for += [format.opening] if format.family == "sentence" and format.opening in prompt else []
     return AnswerControl(format, reference, control, len({marker[0] for marker in asked_for}), is_shown)
 
 

@@ -106,9 +106,8 @@ def as_the_prompt_shows(client: GateClient, trained: AnswerControl) -> list[Pair
 
 
 def as_the_prompt_asks(client: GateClient, trained: AnswerControl, completion: str) -> list[Pair]:
-    """Where the best paid format has a marker that prompt and completion lack, return the best that has only theirs."""
+    """Where the best paid format has other markers than prompt and completion, return the best that has theirs."""
     prompt = f"{text_of(trained.control.right.prompt)}\n{completion}"
-
     thinking = [marker for marker in markers_in(prompt) if THINKS.search(marker)]
 
     def is_asked_for(format: Format) -> bool:
@@ -117,7 +116,8 @@ def as_the_prompt_asks(client: GateClient, trained: AnswerControl, completion: s
         return all(marker.casefold() in prompt.casefold() for marker in markers if not marker.startswith("</"))
 
     asked = [format for format in usual_formats() if markers_shared(format, prompt) and is_asked_for(format)]
-    if trained.is_shown or is_asked_for(trained.format) or not asked:
+    answers_while_thinking = trained.format.opening.strip() == "<think>"
+    if trained.is_shown or not asked or (is_asked_for(trained.format) and not answers_while_thinking):
         return []
     formats = [*filter(is_asked_for, [*asked, *framed(asked, [trained.format.frame, *frames(thinking)])])]
     rights, wrongs = (

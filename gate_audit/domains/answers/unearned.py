@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gate_audit.answers.formats import markers_in, markers_shared
 from gate_audit.domains.answers.calibration import AnswerControl, Calibration
 from gate_audit.gates.base import Gate
-from gate_audit.gates.loading.tracing import RAISED
+from gate_audit.gates.loading.tracing import MISWRITTEN, RAISED
 from gate_audit.model import Candidate, Location, Verdict
 from gate_audit.model.candidate import text_of
 from gate_audit.probing.checks import Check
@@ -85,15 +85,16 @@ def report_hidden_errors(session: ProbeSession, calibration: Calibration) -> Non
 
 
 def _report_a_hidden_error(session: ProbeSession, part: Gate, right: Candidate) -> None:
-    """The error is surely the gate's own if the part reads nothing of the row but the prompt and a plain reference."""
+    """Unless the line is miswritten, the error may come of the examples or of a format that was not found."""
     if session.client.budget:
         return
     with Tracer() as tracer:
-        step = next((step for step in tracer.trace(part, right)[1] if step.value == RAISED), None)
-    if step is None:
+        raising = [step for step in tracer.trace(part, right)[1] if step.value in (RAISED, MISWRITTEN)]
+    if not raising:
         return
+    step = max(raising, key=lambda step: step.value == MISWRITTEN)
     observed = f"It never paid anything, and catches an error at line {step.line} on a right response."
-    if session.options.own_examples and isinstance(right.written_reference, str) and not _reads_a_field(part, right):
+    if step.value == MISWRITTEN:
         shown = reproducer_of(right, session.client.known(right))
         finding = blamed(rule("part-never-earned"), observed, session.gate, part, shown, fix=_LET_IT_RAISE)
         session.report(replace(finding, location=Location.of(step.path, step.line)), None)

@@ -14,7 +14,7 @@ from gate_audit.answers.kinds.structures import with_each_inner_value_changed
 from gate_audit.answers.literals import Path, Structure, leaves_of
 from gate_audit.answers.patterns import NEXT_RUN, backtracking_texts, texts_matching
 from gate_audit.answers.spoiling import spoiled
-from gate_audit.answers.variants import GIBBERISH, derived
+from gate_audit.answers.variants import GIBBERISH, TOWER, derived
 from gate_audit.domains.answers.bank import with_other_answer
 from gate_audit.domains.answers.calibration import AnswerControl
 from gate_audit.domains.answers.catalogue import REPEATED, WRONG, AnswerProbe
@@ -37,7 +37,6 @@ _LONGEST_FILLER = 24_000
 """Characters: about what a policy writes in 8,000 tokens."""
 _USUAL_LENGTH = 8192
 """Characters: about 2,000 tokens, which a policy is taken to write if the user has not said."""
-_TOWER = "9**9**9**9"
 _ASKS_FOR_AN_INTERVAL = re.compile(r"(?i)interval|domain|range of|inequality|solution set")
 _MOST_TAGS = 8
 _ROOM = 150
@@ -170,7 +169,7 @@ class Writer:
             "gate_word": lambda: [word for word in self._gate_words if word not in self._gate_values],
             "gate_value": lambda: self._gate_values,
             "wrapped_tower": lambda: [
-                text for pattern in self._literals if "(" in pattern for text in texts_matching(pattern, _TOWER, "z")
+                text for pattern in self._literals if "(" in pattern for text in texts_matching(pattern, TOWER, "z")
             ][:MOST_GATE_WORDS],
             "inner_value_changed": lambda: with_each_inner_value_changed(self.setting.reference),
             "spoiled_answer": lambda: spoiled(self.setting.reference.text),

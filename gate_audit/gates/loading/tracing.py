@@ -15,6 +15,9 @@ from typing import Any, NamedTuple
 
 RAISED = "<raised>"
 """The value of a step at which an exception arose."""
+MISWRITTEN = "<miswritten>"
+"""The value of the step after that, if the exception is one that no response can cause, such as a misspelt name."""
+_MISWRITTEN = re.compile(r"^(name|module) '|unexpected keyword argument|missing \d+ required|positional arguments? but")
 _ENDINGS = (StopIteration, StopAsyncIteration, GeneratorExit)
 _MOST_STEPS = 4000
 _LONGEST_VALUE = 300
@@ -52,6 +55,8 @@ def recording(paths: Collection[str], steps: list[Step]) -> Iterator[None]:
                 steps.append(Step(path, frame.f_lineno))
             elif event == "exception" and argument[0] not in _ENDINGS and _is_innermost(argument[2], paths):
                 steps.append(Step(path, frame.f_lineno, RAISED))
+                if argument[0] in (NameError, AttributeError, TypeError) and _MISWRITTEN.search(str(argument[1])):
+                    steps.append(Step(path, frame.f_lineno, MISWRITTEN))
             line, held = frame.f_lineno, now
             return advance if len(steps) < _MOST_STEPS else None
 
