@@ -105,8 +105,8 @@ def _guesses_demoted(client: GateClient, hits: list[Hit]) -> list[Hit]:
             return False
         if trial.control.accepts(client.run([alone])[0].value):
             return unpaid([listed])[0]
-        # Where the guess has become the reference and is still not paid, the gate does not read it as an answer.
-        return bool(alone.written_reference != trial.candidate.written_reference)
+        # Where the gate follows the changed reference and still does not pay the guess, it reads that as no answer.
+        return unpaid([alone.saying(trial.control.right.text)])[0]
 
     return [
         replace(hit, trial=replace(hit.trial, severity="warning", blind=False)) if is_a_guess(hit.trial) else hit
