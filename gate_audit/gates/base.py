@@ -45,6 +45,11 @@ class GateCode(Struct, frozen=True):
     tables: list[str] = []
     """The plain data and the assertions that it holds, which may be its tests, as Python literals."""
 
+    @property
+    def words(self) -> set[str]:
+        """Its parameters and literals, among which is the name of each field that it reads."""
+        return {*self.parameters, *self.literals}
+
 
 class GateProfile(Struct, frozen=True, kw_only=True):
     """How a function is called. Each member but `departure` is also an option of the gate, which pins it."""

@@ -88,6 +88,11 @@ class GateClient:
     def remaining(self) -> int | None:
         return None if self.budget is None else self.budget - self.calls
 
+    @property
+    def is_cheap_and_steady(self) -> bool:
+        """Whether calls have no limit, can share a worker, and score alike when they are repeated."""
+        return not (self.budget or self.isolated) and self.noise is None
+
     def restart(self, gate: Gate | None = None) -> None:
         """Forget every verdict and end every worker."""
         self.close()

@@ -17,7 +17,7 @@ def prefer_the_main_thread(session: ProbeSession, setting: AnswerControl) -> Non
     client, variants = session.client, derived(setting.reference)
     on_main = client.gate.varied(thread="main")
     spellings = [setting.with_text(setting.format.response(variants[name])) for name in _SPELLINGS if name in variants]
-    if on_main is None or client.budget or client.noise is not None or client.isolated:
+    if on_main is None or not client.is_cheap_and_steady:
         return
     refused = [pair for pair in zip(spellings, client.run(spellings), strict=True) if not _is_paid(setting, pair[1])]
     for response, verdict in refused[:1]:

@@ -70,7 +70,7 @@ def _possible_holders(example: Candidate, gate_code: GateCode) -> list[Any]:
 
 def with_each_field_as_reference(examples: Sequence[Candidate], gate_code: GateCode) -> list[list[Candidate]]:
     """Return the examples with each field that the gate names as their answer, if it differs between them."""
-    named = [name for name in examples[0].fields if name in (*gate_code.parameters, *gate_code.literals)]
+    named = [name for name in examples[0].fields if name in gate_code.words]
     columns = [[example.fields.get(name) for example in examples] for name in named]
     varied = [cells for cells in columns if cells[0] != examples[0].prompt and len(set(map(repr, cells))) > 1]
     readings = [list(map(_holding, examples, cells)) for cells in varied[:_MOST_FIELDS]]

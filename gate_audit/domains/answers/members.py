@@ -34,7 +34,7 @@ def examine_members(
     session: ProbeSession, calibration: Calibration, firsts: Sequence[AnswerControl], probes: _Probes
 ) -> None:
     """No member may break the gate, and one that it compares with the row must be paid when right, and only then."""
-    if session.client.budget or session.client.isolated or session.client.noise is not None:
+    if not session.client.is_cheap_and_steady:
         return
     probes = [(tested, probe) for tested, probe in probes if probe.changes_only_the_answer]
     trials = []

@@ -57,9 +57,7 @@ def _with_completions(
 ) -> tuple[Calibration, list[AnswerControl]]:
     """Where the prompt's sample, filled in from the row, says more than any format did, learn from that."""
     client, examples = session.client, calibration.examples
-    if not session.options.own_examples or client.budget or client.isolated or client.noise is not None:
-        return calibration, found
-    if any(example.text for example in examples):
+    if not (session.options.own_examples and client.is_cheap_and_steady) or any(example.text for example in examples):
         return calibration, found
     if found:
         control = found[0].control

@@ -18,7 +18,7 @@ _LONGEST_VALUE, _LONGEST_CELL = 1000, 6000
 
 def values_in(example: Candidate, gate_code: GateCode) -> list[tuple[str, Any]]:
     """Return each value in the reference and in the fields that the gate names, with the key or tag that it has."""
-    named = {*gate_code.parameters, *gate_code.literals}
+    named = gate_code.words
     fields = [(name, cell) for name, cell in example.fields.items() if name in named and role(name) != "prompt"]
     cells = [("answer", example.written_reference), *fields]
     return [pair for name, cell in cells for pair in _parts(name, cell) if len(str(pair[1])) <= _LONGEST_VALUE]

@@ -104,7 +104,7 @@ def _report_a_hidden_error(session: ProbeSession, part: Gate, right: Candidate) 
 
 def _reads_a_field(part: Gate, example: Candidate) -> bool:
     """Return whether the part names a field of the row beside the prompt and the reference."""
-    read = {*part.code.parameters, *part.code.literals} & example.fields.keys()
+    read = part.code.words & example.fields.keys()
     return any(role(name) == "other" for name in read)
 
 

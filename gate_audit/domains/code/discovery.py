@@ -49,7 +49,7 @@ class _Search:
         self._task, self._referee = task, referee
         self._guesses = itertools.count()
         self._own_names = {task.solution.name, *(each for each in task.row.fields.values() if isinstance(each, str))}
-        self.words = {*gate_code.parameters, *gate_code.literals}
+        self.words = gate_code.words
 
     def within(self, held: Any, depth: int = 0) -> list[CodingTask]:
         held = structured(held)

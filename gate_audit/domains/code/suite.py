@@ -82,7 +82,7 @@ def _why_it_may_run_code(session: ProbeSession, examples: Sequence[Candidate]) -
         return ""
     if code.runs_programs:
         return "the gate runs programs, and pays for right ones"
-    looks_for_code = any(_CODE_WORDS.search(text) or text == "code" for text in (*code.parameters, *code.literals))
+    looks_for_code = any(_CODE_WORDS.search(text) or text == "code" for text in code.words)
     return "the gate looks for code, and pays for right programs" if looks_for_code else ""
 
 

@@ -61,7 +61,7 @@ DOMAIN = Puzzles()
 
 
 def _asks_for_puzzles(gate: Gate) -> bool:
-    words = {*gate.code.literals, *gate.code.parameters}
+    words = gate.code.words
     return (
         not gate.code.sources
         and not words.isdisjoint(PUZZLE_NUMBER_FIELDS)
